@@ -1,0 +1,1 @@
+"""Finds the diagnosed skin lesions most like a dermoscopy image."""

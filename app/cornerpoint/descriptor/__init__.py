@@ -1,0 +1,1 @@
+"""Which features a collection has, and how a case gets them."""

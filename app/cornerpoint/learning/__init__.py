@@ -1,0 +1,1 @@
+"""Weights from votes and from diagnoses, and the scores that judge them."""

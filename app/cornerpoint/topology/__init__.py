@@ -1,0 +1,1 @@
+"""Persistence diagrams, their vectors and their distances: arrays in, arrays out."""
