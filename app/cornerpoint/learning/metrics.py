@@ -1,0 +1,184 @@
+"""How often a query's neighbors share its diagnosis, and how well they would diagnose it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cornerpoint.arrays import BoolArray, FloatArray, IntArray
+from cornerpoint.learning.cohort import Cohort, Draw
+
+CALLING_SHARE = 0.3
+"""A diagnosis is called when at least this share of the neighbors has it: 3 of 10."""
+RESAMPLES = 1_000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A score, and its 95% interval over resampled lesions."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class DiagnosisScores:
+    """One diagnosis against all the others, judged by its share of each query's neighbors."""
+
+    lesions: int
+    chance: float
+    precision: Estimate
+    auc: Estimate
+    accuracy: Estimate
+    sensitivity: Estimate
+    specificity: Estimate
+    roc: list[tuple[float, float]]
+    """Points (1 − specificity, sensitivity), from (0, 0) to (1, 1)."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    precision: Estimate
+    """The share of neighbors with the query's diagnosis, averaged over queries."""
+    balanced_precision: Estimate
+    """The same, averaged within each diagnosis and then over diagnoses."""
+    chance: float
+    balanced_chance: float
+    diagnoses: dict[str, DiagnosisScores]
+    confusion: dict[str, dict[str, int]]
+    """By true diagnosis, how many queries had each diagnosis as their neighbors' commonest."""
+
+
+def score(
+    cohort: Cohort,
+    neighbors: IntArray,
+    queries: Draw | None = None,
+    gallery: BoolArray | None = None,
+    resamples: int = RESAMPLES,
+) -> Scores:
+    """Score `neighbors`, shape (q, limit): positions in `cohort`, nearest first, -1 for none.
+
+    Their rows belong to `queries`, by default every case, which must cover two diagnoses or more.
+    `gallery`, shape (n,), marks the cases that could have been neighbors; it sets the chance level.
+    With no `resamples`, each interval is just its value.
+    """
+    cases, stands_for = queries or cohort.draw(len(cohort))
+    truth = cohort.diagnoses[cases]
+    found = np.where(neighbors >= 0, cohort.diagnoses[neighbors], -1)
+    answered = np.maximum((found >= 0).sum(axis=1), 1)
+    hits = (found == truth[:, None]).sum(axis=1) / answered
+    weights = stands_for[:, None] * _resampled(cohort.lesions[cases], truth, resamples)
+    chances = _chances(cohort, cases, gallery)
+    lesion_counts = cohort.lesion_counts()
+
+    diagnoses, precisions = {}, []
+    for code in np.unique(truth):
+        positive = truth == code
+        precisions.append(_mean(hits[positive], weights[positive]))
+        diagnoses[cohort.names[code]] = _against_the_rest(
+            (found == code).sum(axis=1) / answered,
+            positive,
+            weights,
+            lesions=int(lesion_counts[code]),
+            chance=float(chances[positive].mean()),
+            precision=_estimate(precisions[-1]),
+        )
+    return Scores(
+        precision=_estimate(_mean(hits, weights)),
+        balanced_precision=_estimate(np.nanmean(precisions, axis=0)),
+        chance=float(np.average(chances, weights=stands_for)),
+        balanced_chance=float(np.mean([scores.chance for scores in diagnoses.values()])),
+        diagnoses=diagnoses,
+        confusion=_confusion(cohort.names, truth, found),
+    )
+
+
+def _resampled(lesions: IntArray, truth: IntArray, resamples: int) -> IntArray:
+    """Return how often each query counts, shape (q, 1 + resamples); once in the first column.
+
+    Lesions are drawn whole and within their diagnosis, so that no resample lacks a rare one.
+    """
+    _, first, lesion_of = np.unique(lesions, return_index=True, return_inverse=True)
+    random = np.random.default_rng(0)
+    counts = np.ones((len(first), 1 + resamples), np.int64)
+    for code in np.unique(truth[first]):
+        members = np.flatnonzero(truth[first] == code)
+        even = np.full(len(members), 1 / len(members))
+        counts[members, 1:] = random.multinomial(len(members), even, resamples).T
+    return counts[lesion_of]
+
+
+def _chances(cohort: Cohort, cases: IntArray, gallery: BoolArray | None) -> FloatArray:
+    """Return the precision that other lesions picked at random would give each of `cases`."""
+    members = slice(None) if gallery is None else gallery
+    lesions, diagnoses = cohort.lesions[members], cohort.diagnoses[members]
+    pictures = np.bincount(lesions, minlength=cohort.lesions.max() + 1)
+    parts = 1 / pictures[lesions]
+    # The pictures of one lesion may disagree on its diagnosis, so it is shared out among them.
+    keys = cohort.lesions * len(cohort.names) + cohort.diagnoses
+    _, pair_of = np.unique(keys, return_inverse=True)
+    own = np.bincount(pair_of[members], parts, len(cohort))[pair_of[cases]]
+    alike = np.bincount(diagnoses, parts, len(cohort.names))[cohort.diagnoses[cases]]
+    others = np.count_nonzero(pictures) - (pictures[cohort.lesions[cases]] > 0)
+    chances: FloatArray = (alike - own) / np.maximum(others, 1)
+    return chances
+
+
+def _against_the_rest(
+    shares: FloatArray,
+    positive: BoolArray,
+    weights: FloatArray,
+    *,
+    lesions: int,
+    chance: float,
+    precision: Estimate,
+) -> DiagnosisScores:
+    levels, level_of = np.unique(-shares, return_inverse=True)
+    # Shape (levels, 1 + resamples): the queries at each share, from the greatest down.
+    positives, negatives = (
+        np.array([weights[side & (level_of == level)].sum(axis=0) for level in range(len(levels))])
+        for side in (positive, ~positive)
+    )
+    called = -levels >= CALLING_SHARE
+    right = positives[called].sum(axis=0) + negatives[~called].sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        positives, negatives = positives / positives.sum(axis=0), negatives / negatives.sum(axis=0)
+    sensitivities, false_alarms = positives.cumsum(axis=0), negatives.cumsum(axis=0)
+    curve = zip(false_alarms[:, 0].tolist(), sensitivities[:, 0].tolist(), strict=True)
+    return DiagnosisScores(
+        lesions=lesions,
+        chance=chance,
+        precision=precision,
+        auc=_estimate((negatives * (sensitivities - positives / 2)).sum(axis=0)),
+        accuracy=_estimate(right / weights.sum(axis=0)),
+        sensitivity=_estimate(positives[called].sum(axis=0)),
+        specificity=_estimate(negatives[~called].sum(axis=0)),
+        roc=[(0.0, 0.0), *curve],
+    )
+
+
+def _confusion(
+    names: tuple[str, ...], truth: IntArray, found: IntArray
+) -> dict[str, dict[str, int]]:
+    counts = np.zeros((len(names), len(names)), np.int64)
+    for code, row in zip(truth, found, strict=True):
+        votes = row[row >= 0]
+        if len(votes):
+            # Of equally common diagnoses, argmax takes that of the nearest neighbor.
+            counts[code, votes[np.bincount(votes)[votes].argmax()]] += 1
+    return {
+        name: dict(zip(names, row.tolist(), strict=True))
+        for name, row in zip(names, counts, strict=True)
+    }
+
+
+def _mean(values: FloatArray, weights: FloatArray) -> FloatArray:
+    with np.errstate(invalid="ignore"):
+        means: FloatArray = values @ weights / weights.sum(axis=0)
+    return means
+
+
+def _estimate(values: FloatArray) -> Estimate:
+    """Summarize a score followed by its resamples. One that lacked the diagnosis is NaN."""
+    low, high = np.nanpercentile(values, [2.5, 97.5])
+    return Estimate(*(min(float(number), 1.0) for number in (values[0], low, high)))
