@@ -1,0 +1,80 @@
+"""The segments of a JPEG file, so that its metadata can be changed without touching its pixels."""
+
+import re
+from collections.abc import Iterator
+
+from cornerpoint import limits
+from cornerpoint.errors import TooLargeError
+
+START, END = b"\xff\xd8", b"\xff\xd9"
+JFIF, EXIF, PROFILE, ADOBE, SCAN = 0xE0, 0xE1, 0xE2, 0xEE, 0xDA
+_COMMON_CODINGS = {0xC0, 0xC1, 0xC2}  # Huffman-coded DCT: baseline, extended and progressive.
+_TABLES = {0xC4, 0xDB, 0xDD}
+_PROFILE_PIECE = 65_000
+# Inside coded data, 0xFF is followed only by a stuffed zero, a restart marker or more padding.
+_MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
+
+
+def segment(marker: int, payload: bytes) -> bytes:
+    return bytes([0xFF, marker]) + (len(payload) + 2).to_bytes(2) + payload
+
+
+def profile_segments(profile: bytes) -> bytes:
+    """Return an ICC profile cut into numbered segments."""
+    pieces = [profile[at : at + _PROFILE_PIECE] for at in range(0, len(profile), _PROFILE_PIECE)]
+    return b"".join(
+        segment(PROFILE, b"ICC_PROFILE\0" + bytes([number, len(pieces)]) + piece)
+        for number, piece in enumerate(pieces, 1)
+    )
+
+
+def is_common(data: bytes) -> bool:
+    """Whether `data` is a JPEG of the kind that browsers show and that decodes at reduced size."""
+    if data.startswith(START):
+        for marker, _ in _segments(data):
+            if marker in _COMMON_CODINGS or marker == SCAN:
+                return marker != SCAN
+    return False
+
+
+def names_its_colors(data: bytes) -> bool:
+    """Whether a header says if the three components are RGB or YCbCr."""
+    return any(_color_header(marker, whole) for marker, whole in _segments(data))
+
+
+def check_scans(data: bytes) -> None:
+    """Refuse endless refinement: each scan costs a pass over the picture, and only a few bytes."""
+    if sum(marker == SCAN for marker, _ in _segments(data)) > limits.JPEG_SCANS:
+        raise TooLargeError(f"The JPEG has more scans than the limit of {limits.JPEG_SCANS}.")
+
+
+def stripped(data: bytes, metadata: bytes) -> bytes:
+    """Return the first picture in `data` with only what decoding needs, plus `metadata`."""
+    headers, picture = [], []
+    for marker, whole in _segments(data):
+        if marker in _COMMON_CODINGS or marker in _TABLES or marker == SCAN:
+            picture.append(whole)
+        else:
+            headers.append(_color_header(marker, whole))
+    return b"".join([START, *headers, metadata, *picture, END])
+
+
+def _color_header(marker: int, whole: memoryview) -> bytes:
+    """Return a bare copy of a segment that says how colors are coded, and nothing for others."""
+    if marker == JFIF and whole[4:9] == b"JFIF\0" and len(whole) >= 18:
+        return segment(JFIF, b"JFIF\0\1\1\0\0\1\0\1\0\0")
+    if marker == ADOBE and whole[4:9] == b"Adobe" and len(whole) >= 16:
+        return segment(ADOBE, bytes(whole[4:16]))
+    return b""
+
+
+def _segments(data: bytes) -> Iterator[tuple[int, memoryview]]:
+    """Yield each marker and its whole segment, a scan with its coded data, up to the end marker."""
+    view, found = memoryview(data), _MARKER.search(data)
+    while found and found[0] != END:
+        start, marker = found.start(), found[0][1]
+        end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
+        found = _MARKER.search(data, end)
+        if marker == SCAN:
+            end = found.start() if found else len(data)
+        yield marker, view[start:end]

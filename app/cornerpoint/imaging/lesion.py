@@ -1,0 +1,48 @@
+"""A photograph, and perhaps a mask, become a lesion that can be described."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from cornerpoint.arrays import BoolArray, ByteArray
+from cornerpoint.errors import NoLesionError
+from cornerpoint.imaging.decoding import Size, decode_photograph
+from cornerpoint.imaging.masks import read_mask
+from cornerpoint.imaging.segmentation import find_mask
+
+_LEAST_FRAME_SIDE = 16
+_BLACK = 24
+_FLAT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Lesion:
+    pixels: ByteArray
+    """Upright 8-bit sRGB, shape (h, w, 3), with a long side of at most 768. Read-only."""
+    mask: BoolArray
+    """Shape (h, w), not empty, without specks or holes."""
+    frame_size: Size
+    """Width and height of the upright original."""
+    mask_source: Literal["given", "found"]
+    warnings: tuple[str, ...]
+
+
+def read_lesion(image: bytes, mask: bytes | None) -> Lesion:
+    """Decode a photograph and its mask. Without a mask, or with a blank field, find the lesion."""
+    pixels, frame_size = decode_photograph(image)
+    pixels.flags.writeable = False  # Always, so that kernels are compiled for one kind of array.
+    if min(pixels.shape[:2]) < _LEAST_FRAME_SIDE:
+        width, height = frame_size
+        raise NoLesionError(
+            f"No lesion was found: a {width}x{height} image is too small or narrow."
+        )
+    # A few pixels clear nearly every photograph.
+    if _is_blank(pixels[::32, ::32]) and _is_blank(pixels):
+        raise NoLesionError("No lesion was found: the image is blank or black.")
+    region, warnings = read_mask(mask, pixels, frame_size) if mask else find_mask(pixels)
+    return Lesion(pixels, region, frame_size, "given" if mask else "found", tuple(warnings))
+
+
+def _is_blank(pixels: ByteArray) -> bool:
+    return bool(pixels.max() <= _BLACK or np.ptp(pixels, axis=(0, 1)).max() <= _FLAT)

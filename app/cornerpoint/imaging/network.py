@@ -1,0 +1,72 @@
+"""A very small U-Net that tells lesion from skin. `training/` makes its weights."""
+
+from functools import cache
+from importlib.resources import files
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import as_strided
+
+from cornerpoint.arrays import ByteArray, Float32Array
+
+SIDE = 96
+"""The network sees every frame squeezed into a square of this many pixels a side."""
+STRIDE = 3
+LEVELS = 3
+UNLIT = 40
+"""Pixels with no channel above this are taken for the black around the lens."""
+
+
+def network_input(square: ByteArray) -> Float32Array:
+    """Return (SIDE, SIDE, 6): the colors as they are, and relative to the lit part of the frame."""
+    unlit = cv2.inRange(square, (0, 0, 0), (UNLIT, UNLIT, UNLIT))
+    mean, deviation = cv2.meanStdDev(square, mask=cv2.bitwise_not(unlit))
+    gains = np.repeat([1 / 64, 1 / (deviation.mean() + 4)], 3)
+    centers = np.append([128, 128, 128], mean)
+    affine = np.column_stack([np.vstack([np.eye(3)] * 2), -centers]) * gains[:, None]
+    channels = np.asarray(cv2.transform(square.astype(np.float32), affine), np.float32)
+    return np.clip(channels, -4, 4, out=channels)
+
+
+def lesion_logits(square: ByteArray) -> Float32Array:
+    """Return the log-odds of lesion, shape (SIDE, SIDE), for sRGB pixels (SIDE, SIDE, 3)."""
+    maps = _layer("stem", network_input(square), STRIDE)
+    maps = _layer("stem_mix", maps)
+    skipped = []
+    for level in range(LEVELS):
+        skipped.append(maps)
+        maps = _layer(f"mix{level}", _layer(f"down{level}", maps, 2))
+    maps = maps + _layer("context", maps.mean(axis=(0, 1), keepdims=True))
+    for level in reversed(range(LEVELS)):
+        doubled = cv2.resize(_layer(f"narrow{level}", maps), None, fx=2, fy=2)
+        maps = _layer(f"up{level}", skipped[level] + np.asarray(doubled, np.float32))
+    cells = SIDE // STRIDE
+    blocks = _convolve("head", maps, 1).reshape(cells, cells, STRIDE, STRIDE)
+    return blocks.transpose(0, 2, 1, 3).reshape(SIDE, SIDE)
+
+
+def _layer(name: str, maps: Float32Array, stride: int = 1) -> Float32Array:
+    result = _convolve(name, maps, stride)
+    return np.maximum(result, 0, out=result)
+
+
+def _convolve(name: str, maps: Float32Array, stride: int) -> Float32Array:
+    weights, bias = _parameters()[name], _parameters()[f"{name}_bias"]
+    size, side, channels = len(weights), len(maps) // stride, maps.shape[2]
+    if size > 1:
+        padded = np.zeros((len(maps) + 2, len(maps) + 2, channels), np.float32)
+        padded[1:-1, 1:-1] = maps
+        row, column, item = padded.strides
+        steps = (row * stride, column * stride, row, item)
+        maps = as_strided(padded, (side, side, size, size * channels), steps)
+    # One product a row of the map: each is too small for BLAS to wake its threads.
+    result: Float32Array = maps.reshape(side, side, -1) @ weights.reshape(-1, len(bias))
+    result += bias
+    return result
+
+
+@cache
+def _parameters() -> dict[str, Float32Array]:
+    """Return each layer's weights, shape (size, size, inputs, outputs), and bias."""
+    with (files(__package__) / "network.npz").open("rb") as file, np.load(file) as stored:
+        return {name: stored[name].astype(np.float32, order="C") for name in stored}

@@ -1,0 +1,67 @@
+"""The pictures that are kept for a case: nothing of their pixels is lost, and all of their tags."""
+
+import io
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image
+
+from cornerpoint.arrays import ByteArray
+from cornerpoint.imaging import dicom, jpeg
+from cornerpoint.imaging.decoding import Size, fitted, is_decoded_reduced, resized
+from cornerpoint.imaging.lesion import Lesion
+from cornerpoint.imaging.masks import resized_mask
+from cornerpoint.imaging.opening import load_upright, open_picture, orientation
+from cornerpoint.imaging.srgb import color_transform, to_srgb
+
+THUMBNAIL_SIDE = 320
+
+
+def storable_picture(image: bytes) -> tuple[bytes, str]:
+    """Return a file from which `read_lesion` gets the very same pixels, and its media type."""
+    image = dicom.unwrapped(image)
+    picture = open_picture(image, "image")
+    if jpeg.is_common(image):
+        turn = orientation(picture)
+        # A camera-size JPEG cannot be turned without a loss, or else a file many times its size.
+        if turn == 1 or is_decoded_reduced(image, picture.size):
+            profile = picture.info["icc_profile"] if color_transform(picture) else b""
+            metadata = _orientation_segment(turn) + jpeg.profile_segments(profile)
+            return jpeg.stripped(image, metadata), "image/jpeg"
+    pixels = to_srgb(load_upright(picture, "image")[0])
+    return _encoded(".png", pixels), "image/png"
+
+
+def thumbnail(lesion: Lesion) -> bytes:
+    """Return a small JPEG of the whole frame."""
+    height, width = lesion.mask.shape
+    size = fitted((width, height), THUMBNAIL_SIDE)
+    # Halving has a fast path in OpenCV; area averaging by any other ratio takes five times as long.
+    doubled = cv2.resize(lesion.pixels, (2 * size[0], 2 * size[1]))
+    return _encoded(
+        ".jpg", resized(np.asarray(doubled, np.uint8), size), cv2.IMWRITE_JPEG_QUALITY, 85
+    )
+
+
+def storable_mask(lesion: Lesion) -> bytes:
+    """Return the mask as a 1-bit PNG at the size at which it is described."""
+    return _encoded(".png", lesion.mask.view(np.uint8), cv2.IMWRITE_PNG_BILEVEL, 1)
+
+
+def frame_mask_png(stored_mask: bytes, frame_size: Size) -> bytes:
+    """Return a stored mask as a 0/255 PNG of the whole upright frame."""
+    mask = np.asarray(Image.open(io.BytesIO(stored_mask)).convert("L")) > 0
+    return _encoded(".png", resized_mask(mask, frame_size) * np.uint8(255))
+
+
+def _orientation_segment(turn: int) -> bytes:
+    if turn == 1:
+        return b""
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = turn
+    return jpeg.segment(jpeg.EXIF, exif.tobytes())
+
+
+def _encoded(extension: str, pixels: ByteArray, *options: int) -> bytes:
+    ordered = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR) if pixels.ndim == 3 else pixels
+    return cv2.imencode(extension, ordered, options)[1].tobytes()

@@ -1,0 +1,1 @@
+"""Trains the network that finds lesions. docs/photographs.md says how to run it."""
