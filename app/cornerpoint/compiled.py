@@ -21,3 +21,12 @@ def summing_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Argumen
     """Compile `function`, letting sums be reordered into vector lanes. Infinities stay valid."""
     compiler = numba.njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)
     return cast(Callable[_Arguments, _Result], compiler(function))
+
+
+def inner_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Compile a `function` that only kernels call, and that neither makes nor returns an array.
+
+    It counts no references to its arguments, which can cost more than a short function's own work.
+    """
+    compiler = numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)
+    return cast(Callable[_Arguments, _Result], compiler(function))

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from cornerpoint.arrays import FloatArray, IntArray
-from cornerpoint.compiled import kernel
+from cornerpoint.compiled import inner_kernel, kernel
 
 POINTS = 4
 
@@ -48,7 +48,7 @@ def reduced_distances(
     return distances
 
 
-@kernel
+@inner_kernel
 def _group(
     ground: FloatArray,
     colors: IntArray,
@@ -81,7 +81,7 @@ def _group(
         masses[groups[i]] += abs(surplus[i])
 
 
-@kernel
+@inner_kernel
 def _centroid_distances(
     ground: FloatArray,
     colors: IntArray,
@@ -110,7 +110,7 @@ def _centroid_distances(
             costs[a, b] = math.ceil(math.sqrt(squared) / grain)
 
 
-@kernel
+@inner_kernel
 def _transport(
     masses: FloatArray, costs: FloatArray, flows: FloatArray, reach: FloatArray, previous: IntArray
 ) -> float:
@@ -146,7 +146,7 @@ def _transport(
     return total
 
 
-@kernel
+@inner_kernel
 def _shortest_paths(
     start: int, costs: FloatArray, flows: FloatArray, reach: FloatArray, previous: IntArray
 ) -> None:
