@@ -1,0 +1,1 @@
+"""Reading a user's folders, tables and diagram files. Nothing here talks to the service."""

@@ -1,0 +1,69 @@
+"""Files as bytes and as text, and the spelling of the words and numbers in them."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+from cornerpoint.errors import InvalidError, TooLargeError
+from cornerpoint.limits import MEBIBYTE
+
+DEFAULT_ENCODING = "utf-8"
+
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;]*m")
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
+_NUMBER = re.compile(r"[-+]?(\d{1,15}([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?\d{1,3}([ .,'])\d{3}(\1\d{3})*(?!\1)[.,]\d+")
+_THOUSANDS_OR_DECIMALS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    try:
+        if path.stat().st_size > limit:
+            raise TooLargeError(f"the file is larger than the limit of {limit // MEBIBYTE} MiB")
+        return path.read_bytes()
+    except OSError as error:
+        raise InvalidError(f"the file cannot be read: {error.strerror}") from error
+
+
+def read_text(path: Path, limit: int, encoding: str) -> str:
+    try:
+        return read_bytes(path, limit).decode(encoding).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise InvalidError(
+            f"the file is not {encoding} text; save it as UTF-8, or name its encoding, "
+            "as in --encoding cp1252 or --encoding utf-16"
+        ) from error
+
+
+def tidy(text: str) -> str:
+    """Return `text` as it looks: composed accents, single spaces, no control characters."""
+    if not text.isprintable():
+        text = _INVISIBLE.sub("", _TERMINAL_CODES.sub("", text))
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def fold(text: str) -> str:
+    """Return what two spellings of one name have in common."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def words(text: str) -> list[str]:
+    """Return the words of a header or a folder's name, in lower case and without accents."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return re.findall(r"[^\W_]+", re.sub(r"[\u0300-\u036f]", "", letters))
+
+
+def squeeze(text: str) -> str:
+    """Return one spelling for `Image ID`, `image_id` and `imageId`."""
+    return "".join(words(text))
+
+
+def number(text: str) -> int | float | None:
+    """Return the number that `text` spells beyond doubt, which `1,250` does not."""
+    text = unicodedata.normalize("NFKC", text)
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
+    if not _NUMBER.fullmatch(text) or _THOUSANDS_OR_DECIMALS.fullmatch(text):
+        return None
+    value = float(text.replace(",", "."))
+    return int(value) if value.is_integer() and abs(value) < 2**53 else value
