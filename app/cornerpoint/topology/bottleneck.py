@@ -13,10 +13,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from cornerpoint.arrays import FloatArray, IntArray
+from cornerpoint.arrays import Diagram, FloatArray, IntArray
 from cornerpoint.compiled import kernel
 from cornerpoint.topology.bisecting import cover_by_bisecting
-from cornerpoint.topology.diagrams import check_diagram
+from cornerpoint.topology.diagrams import as_pairs, check_diagram, first_invalid
 from cornerpoint.topology.scanning import cover_by_scanning, order_by_lifetime
 
 DIAGONAL = -1
@@ -35,9 +35,8 @@ def bottleneck_distance(a: ArrayLike, b: ArrayLike) -> float:
 
     Cornerlines match only cornerlines, so unequal numbers of them give infinity.
     """
-    points_a, _, births_a, _ = order_by_lifetime(check_diagram(a, None))
-    points_b, _, births_b, _ = order_by_lifetime(check_diagram(b, None))
-    return cover(points_a, points_b, _cornerline_distance(births_a, births_b)).threshold
+    distance = _scanned_distance(as_pairs(a), as_pairs(b))
+    return bottleneck_matching(a, b)[0] if math.isnan(distance) else distance
 
 
 def bottleneck_matching(a: ArrayLike, b: ArrayLike) -> tuple[float, IntArray]:
@@ -57,35 +56,48 @@ def bottleneck_matching(a: ArrayLike, b: ArrayLike) -> tuple[float, IntArray]:
     partners = np.full(len(diagram_a), DIAGONAL)
     partners[rows_a[merged >= 0]] = rows_b[merged[merged >= 0]]
     partners[lines_a[births_a.argsort()]] = lines_b[births_b.argsort()]
-    alone = np.setdiff1d(np.arange(len(diagram_b)), partners)
+    alone = np.flatnonzero(np.bincount(partners + 1, minlength=len(diagram_b) + 1)[1:] == 0)
     left = np.concatenate([np.arange(len(diagram_a)), np.full(len(alone), DIAGONAL)])
     return found.threshold, np.column_stack([left, np.concatenate([partners, alone])])
 
 
 def cover(a: FloatArray, b: FloatArray, floor: float) -> Cover:
     """Return the cheapest cover, at no less than `floor`, of points from `order_by_lifetime`."""
-    threshold, partners_of_a = _cover_one_side(a, b, floor)
-    threshold, partners_of_b = _cover_one_side(b, a, threshold)
+    threshold, partners_of_a, finished = cover_by_scanning(a, b, floor)
+    if not finished:
+        threshold, partners_of_a = cover_by_bisecting(a, b, threshold, np.full(len(b), DIAGONAL))
+    threshold, partners_of_b, finished = cover_by_scanning(b, a, threshold)
+    if not finished:
+        threshold, partners_of_b = cover_by_bisecting(b, a, threshold, partners_of_a)
     return Cover(threshold, partners_of_a, partners_of_b)
-
-
-def _cover_one_side(own: FloatArray, other: FloatArray, floor: float) -> tuple[float, IntArray]:
-    threshold, partners, finished = cover_by_scanning(own, other, floor)
-    return (threshold, partners) if finished else cover_by_bisecting(own, other, threshold)
 
 
 def _cornerline_distance(births_a: FloatArray, births_b: FloatArray) -> float:
     if len(births_a) != len(births_b):
         return math.inf
-    distance = 0.0
-    for first, second in zip(sorted(births_a.tolist()), sorted(births_b.tolist()), strict=True):
-        distance = max(distance, abs(first - second))
-    return distance
+    with np.errstate(over="ignore"):
+        return float(np.abs(np.sort(births_a) - np.sort(births_b)).max(initial=0.0))
+
+
+@kernel
+def _scanned_distance(a: Diagram, b: Diagram) -> float:
+    """Settle the usual case in one call, since each costs as much as a scan. Else return NaN."""
+    if max(first_invalid(a, -math.inf, math.inf), first_invalid(b, -math.inf, math.inf)) >= 0:
+        return math.nan
+    points_a, _, births_a, _ = order_by_lifetime(a)
+    points_b, _, births_b, _ = order_by_lifetime(b)
+    if not len(births_a) == len(births_b) <= 1:
+        return math.nan
+    threshold = abs(births_a[0] - births_b[0]) if len(births_a) else 0.0
+    threshold, _, finished = cover_by_scanning(points_a, points_b, threshold)
+    if finished:
+        threshold, _, finished = cover_by_scanning(points_b, points_a, threshold)
+    return threshold if finished else math.nan
 
 
 @kernel
 def _merge(partners_of_a: IntArray, partners_of_b: IntArray) -> IntArray:
-    """Return partners for the points of a that leave nobody alone who had one in either matching."""
+    """Return partners for the points of a, such that all that either matching covers is covered."""
     merged = np.empty(len(partners_of_a), np.int64)
     taken = np.zeros(len(partners_of_b), np.int64)
     for a in range(len(merged)):

@@ -20,11 +20,11 @@ def check_diagram(points: ArrayLike, value_range: ValueRange | None) -> Diagram:
 
     Points are counted from 0. With no `value_range`, any finite value is allowed.
     """
-    diagram = _as_pairs(points)
+    diagram = as_pairs(points)
     if value_range is not None and not 0 < float(value_range[1]) - value_range[0] < math.inf:
         raise InvalidError(f"the range {list(value_range)} must be finite and increasing")
     low, high = value_range or (-math.inf, math.inf)
-    row = _first_invalid(diagram, float(low), float(high))
+    row = first_invalid(diagram, float(low), float(high))
     if row >= 0:
         birth, death = diagram[row].tolist()
         raise InvalidError(f"point {row} ({birth}, {death}) {_fault(birth, death, low, high)}")
@@ -49,7 +49,8 @@ def check_finite_points(points: ArrayLike) -> FloatArray:
     return checked
 
 
-def _as_pairs(points: ArrayLike) -> Diagram:
+def as_pairs(points: ArrayLike) -> Diagram:
+    """Return `points` as the array that kernels take, shape (n, 2), whatever its values."""
     try:
         diagram = np.asarray(points, dtype=np.float64, order="C")
     except (TypeError, ValueError) as error:
@@ -80,7 +81,7 @@ def _fault(birth: float, death: float, low: float, high: float) -> str:
 
 
 @kernel
-def _first_invalid(diagram: Diagram, low: float, high: float) -> int:
+def first_invalid(diagram: Diagram, low: float, high: float) -> int:
     for row in range(len(diagram)):
         birth, death = diagram[row, 0], diagram[row, 1]
         ordered = math.isfinite(birth) and birth <= death

@@ -8,18 +8,16 @@ from numpy.typing import ArrayLike
 
 from cornerpoint import limits
 from cornerpoint.arrays import ComplexArray, Float32Array, FloatArray
-from cornerpoint.compiled import kernel, summing_kernel
+from cornerpoint.compiled import summing_kernel
 from cornerpoint.errors import InvalidError
 from cornerpoint.topology.diagrams import check_finite_points
+from cornerpoint.topology.symmetric import rooted_symmetric_functions
 
 Transform = Literal["R", "T"]
 
 # Taylor series in x², highest power first. They are exact to rounding for |x| ≤ π/2.
 _SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1, -1))
 _COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(10, -1, -1))
-
-# Roots below this give coefficients that are zero in float32, and scales that overflow.
-_NEGLIGIBLE = 1e-290
 
 
 def polynomial_vector(
@@ -33,11 +31,8 @@ def polynomial_vector(
     if not 1 <= k <= limits.COEFFICIENTS:
         raise InvalidError(f"k is {k}, and must be from 1 to {limits.COEFFICIENTS}")
     checked = check_finite_points(points)
-    roots = _roots(checked, transform)
-    vector = np.zeros(2 * k, dtype=np.float32)
-    scales = _lead_with_largest(roots, min(k, len(checked)))
-    _fill_coefficients(roots, scales, float(len(checked) if per_point else 1), vector)
-    return vector
+    parts = rooted_symmetric_functions(_roots(checked, transform), int(k)).view(np.float64)
+    return (parts / max(len(checked), 1) if per_point else parts).astype(np.float32)
 
 
 def warp(points: ArrayLike, transform: Transform = "R") -> ComplexArray:
@@ -87,57 +82,3 @@ def _warp(
         moduli[i] = modulus = (v - u) * math.sqrt(0.5)
         real[i] = modulus * (sine * sine - cosine * cosine)
         imaginary[i] = modulus * (-2 * sine * cosine)
-
-
-@kernel
-def _lead_with_largest(roots: FloatArray, k: int) -> FloatArray:
-    """Move the k largest roots to the front, in order, and return a scale for each degree.
-
-    With t_j the sum of all moduli but the j − 1 largest, e_j ÷ e_(j−1) of the moduli lies between
-    t_j ÷ j and t_j. Dividing by t_j ÷ j at each degree therefore keeps e_j between 1 and 100!,
-    however many the roots are and however their sizes differ, where no single scale could.
-    """
-    for i in range(1, roots.shape[1]):
-        source, target = i, min(i, k) - 1
-        while target >= 0 and roots[2, source] > roots[2, target]:
-            for part in range(3):
-                roots[part, source], roots[part, target] = roots[part, target], roots[part, source]
-            source, target = target, target - 1
-
-    scales = np.empty(k)
-    tail = 0.0
-    for i in range(roots.shape[1] - 1, -1, -1):
-        tail += roots[2, i]
-        if i < k:
-            scales[i] = max(tail, _NEGLIGIBLE) / (i + 1)
-    return scales
-
-
-@summing_kernel
-def _fill_coefficients(
-    roots: FloatArray, scales: FloatArray, divisor: float, vector: Float32Array
-) -> None:
-    k = len(scales)
-    # Highest degree first, so that Viète's recurrence runs forward and in place.
-    real, imaginary, shrink = np.empty(k + 1), np.empty(k + 1), np.empty(k)
-    for place in range(k):
-        real[place] = imaginary[place] = 0.0
-        shrink[place] = 1 / scales[k - 1 - place]
-    real[k], imaginary[k] = 1.0, 0.0
-
-    for i in range(roots.shape[1]):
-        x, y = roots[0, i], roots[1, i]
-        for place in range(k):
-            lower_real = real[place + 1] * shrink[place]
-            lower_imaginary = imaginary[place + 1] * shrink[place]
-            real[place] += x * lower_real - y * lower_imaginary
-            imaginary[place] += x * lower_imaginary + y * lower_real
-
-    log_scale = 0.0
-    for j in range(k):
-        log_scale += math.log(scales[j])
-        x, y = real[k - 1 - j], imaginary[k - 1 - j]
-        modulus = math.hypot(x, y)
-        if modulus > 0:
-            size = math.exp((math.log(modulus) + log_scale) / (j + 1)) / divisor
-            vector[2 * j], vector[2 * j + 1] = x / modulus * size, y / modulus * size

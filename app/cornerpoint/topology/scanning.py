@@ -8,10 +8,11 @@ from cornerpoint.arrays import BoolArray, Diagram, FloatArray, IntArray
 from cornerpoint.compiled import inner_kernel, kernel
 
 _BUCKETS = 64
+_TINY = 1e-300
 
 # Past this many comparisons a point, a k-d tree would have been cheaper.
-_STEPS_A_POINT = 150
-_STEPS_AT_LEAST = 100_000
+_STEPS_A_POINT = 20
+_STEPS_AT_LEAST = 80_000
 
 _IN_TREE = -1.0
 
@@ -36,18 +37,18 @@ def order_by_lifetime(diagram: Diagram) -> tuple[FloatArray, IntArray, FloatArra
     The longest-lived point comes first, and the others in buckets of falling lifetime. That is
     order enough for the scans, and a full sort would take longer than the distance itself.
     """
-    longest, first, lines = 0.0, -1, 0
+    longest, first, lines = -1.0, -1, 0
     for row in range(len(diagram)):
         if diagram[row, 1] == math.inf:
             lines += 1
-        elif first < 0 or _half_lifetime(diagram, row) > longest:
+        elif _half_lifetime(diagram, row) > longest:
             longest, first = _half_lifetime(diagram, row), row
 
     # After the buckets of finite points comes one of cornerlines.
     buckets, starts = np.empty(len(diagram), np.int64), np.zeros(_BUCKETS + 4, np.int64)
+    density = _BUCKETS / max(longest, _TINY)
     for row in range(len(diagram)):
-        share = _half_lifetime(diagram, row) / longest if longest > 0 else 0.0
-        bucket = _BUCKETS + 1 - int(min(share, 1.0) * _BUCKETS)
+        bucket = _BUCKETS + 1 - int(min(_half_lifetime(diagram, row) * density, _BUCKETS))
         buckets[row] = _BUCKETS + 2 if diagram[row, 1] == math.inf else bucket
     if first >= 0:
         buckets[first] = 0
@@ -130,7 +131,7 @@ def cover_by_scanning(
 @inner_kernel
 def _disorder(points: FloatArray) -> float:
     """Return by how much a half-lifetime may exceed an earlier one, with room for rounding."""
-    return _half_lifetime(points, 0) * (1.01 / _BUCKETS) if len(points) else 0.0
+    return max(_half_lifetime(points, 0), _TINY) * (1.01 / _BUCKETS) if len(points) else 0.0
 
 
 @inner_kernel
