@@ -1,5 +1,8 @@
 """The one exception tree: the service answers with these, and the client raises them again."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class CornerpointError(Exception):
     """A refusal. Its message names the cause and the place."""
@@ -26,6 +29,10 @@ class NotFoundError(CornerpointError):
     status, slug, title = 404, "not-found", "Not found"
 
 
+class StalledError(CornerpointError):
+    status, slug, title = 408, "stalled", "The request stopped arriving"
+
+
 class ConflictError(CornerpointError):
     status, slug, title = 409, "conflict", "Conflict"
 
@@ -48,3 +55,21 @@ class NoLesionError(InvalidError):
 
 class UnavailableError(CornerpointError):
     status, slug, title = 503, "unavailable", "Unavailable for now"
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place` in front of the message of any refusal raised inside."""
+    try:
+        yield
+    except CornerpointError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+def error_of_type(problem_type: str) -> type[CornerpointError]:
+    kinds = [CornerpointError]
+    for kind in kinds:
+        if kind.problem_type() == problem_type:
+            return kind
+        kinds.extend(kind.__subclasses__())
+    return CornerpointError

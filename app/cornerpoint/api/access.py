@@ -1,0 +1,45 @@
+"""Who may make a request."""
+
+from urllib.parse import urlsplit
+
+from fastapi import Request
+
+from cornerpoint.config import is_loopback
+from cornerpoint.errors import ForbiddenError
+from cornerpoint.services.keys import Caller, Keys
+
+
+def refuse_foreign_pages(request: Request) -> None:
+    """Browsers name the page behind a request. Only the service's own may make one."""
+    origin = request.headers.get("origin")
+    if origin is not None and origin.partition("://")[2] != request.headers.get("host"):
+        raise ForbiddenError("Origin: a page of another site may not call this service")
+
+
+def admit(keys: Keys, request: Request, role: str) -> Caller:
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    caller = keys.caller(secret if scheme.lower() == "bearer" else None)
+    # A site can point a name of its own at 127.0.0.1, and is then no foreign origin.
+    if caller.key is None and not is_loopback(_host_name(request)):
+        raise ForbiddenError(
+            "Host: without keys the service answers only as localhost or 127.0.0.1; "
+            "make a key with `cornerpoint keys create NAME`"
+        )
+    if not caller.has_role(role):
+        raise ForbiddenError(f"this needs the role {role}, and the key has the role {caller.role}")
+    collection = request.path_params.get("name")
+    if collection is not None:
+        require_collection(caller, collection)
+    return caller
+
+
+def require_collection(caller: Caller, collection: str) -> None:
+    if not caller.may_use(collection):
+        raise ForbiddenError(f"the key is not for the collection {collection!r}")
+
+
+def _host_name(request: Request) -> str:
+    try:
+        return urlsplit(f"//{request.headers.get('host', '')}").hostname or ""
+    except ValueError:
+        return ""

@@ -1,0 +1,86 @@
+"""JSON answers, and the problem documents that every refusal becomes."""
+
+from collections.abc import Mapping, Sequence
+from http import HTTPStatus
+from typing import Any
+
+import orjson
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from typing_extensions import TypedDict
+
+from cornerpoint import limits
+from cornerpoint.errors import CornerpointError, InvalidError, NotFoundError, TooLargeError
+
+PROBLEM_MEDIA_TYPE = "application/problem+json"
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+
+
+class Problem(TypedDict):
+    """RFC 9457. `type` is stable, and `detail` names the cause and the place."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+
+
+class Answer(Response):
+    """Writes NumPy arrays as lists, and a cornerline's infinite death as null."""
+
+    media_type = "application/json"
+
+    def render(self, content: Any) -> bytes:
+        return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+def problem(error: CornerpointError, headers: Mapping[str, str] | None = None) -> Response:
+    document: Problem = {
+        "type": error.problem_type(),
+        "title": error.title,
+        "status": error.status,
+        "detail": str(error).encode(errors="backslashreplace").decode(),
+    }
+    headers = headers or _HEADERS.get(error.status)
+    return Answer(document, error.status, headers, PROBLEM_MEDIA_TYPE)
+
+
+def refusal(errors: Sequence[Mapping[str, Any]]) -> CornerpointError:
+    """Word the first of pydantic's errors. The input is never echoed: it may be anything."""
+    error = errors[0]
+    place, context = _place(error["loc"]), error.get("ctx", {})
+    if context.get("field_type") == "Tuple" or (error["type"] == "missing" and "point" in place):
+        return InvalidError(f"{place}: a point is two numbers, birth and death")
+    if error["type"] in {"too_long", "string_too_long"} and context["max_length"] > 2:
+        unit = "characters" if error["type"] == "string_too_long" else "entries"
+        return TooLargeError(f"{place}: longer than the limit of {context['max_length']:,} {unit}")
+    message = str(context["error"]) if error["type"] == "value_error" else error["msg"]
+    return InvalidError(f"{place}: {message}" if place else message)
+
+
+async def answer_refusal(_request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        return problem(refusal(error.errors()))
+    if isinstance(error, CornerpointError):
+        return problem(error)
+    assert isinstance(error, HTTPException)
+    if error.status_code == NotFoundError.status:
+        return problem(NotFoundError("there is no such route; /docs lists them"))
+    status = HTTPStatus(error.status_code)
+    slug = status.phrase.lower().replace(" ", "-")
+    facts = {"status": status.value, "slug": slug, "title": status.phrase}
+    return problem(type("RoutingError", (CornerpointError,), facts)(error.detail), error.headers)
+
+
+def _place(steps: Sequence[int | str]) -> str:
+    place = ""
+    for depth, step in enumerate(steps):
+        in_diagram = depth >= 2 and steps[depth - 2] == "diagrams"
+        if isinstance(step, str):
+            place += f".{step[: limits.TEXT_LENGTH]}"
+        elif in_diagram or steps[:depth] in {("a",), ("b",)}:
+            return f"{place[1:]}: point {step}"
+        else:
+            place += f"[{step}]"
+    return place[1:]

@@ -1,0 +1,82 @@
+"""Putting the routes, the guards and the documentation together."""
+
+import importlib
+import pkgutil
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from anyio import to_thread
+from fastapi import FastAPI
+from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
+from prometheus_client import CollectorRegistry
+from pydantic import TypeAdapter
+from starlette.exceptions import HTTPException
+
+from cornerpoint import limits
+from cornerpoint.api import routes
+from cornerpoint.api.answers import Problem, answer_refusal
+from cornerpoint.api.routing import Traffic
+from cornerpoint.api.watching import Watching
+from cornerpoint.errors import CornerpointError
+from cornerpoint.services.keys import Keys
+from cornerpoint.services.service import Service
+
+_DESCRIPTION = """\
+Finds the diagnosed skin lesions most like a dermoscopy image. It supports a clinician's judgment,
+makes no diagnosis, and is not a certified medical device.
+
+The examples run as they stand, from top to bottom, against `cornerpoint serve --demo`. Where one
+needs a file, any lesion's photograph will do, such as the one that `GET …/image` returns.
+"""
+_FIRST = ["collections", "cases", "photographs", "search"]
+
+
+def create_application(service: Service) -> FastAPI:
+    app = FastAPIOffline(
+        title="Cornerpoint",
+        version=version("cornerpoint"),
+        description=_DESCRIPTION,
+        redoc_url=None,
+        redirect_slashes=False,
+        lifespan=_running,
+        generate_unique_id_function=lambda route: route.name,
+        separate_input_output_schemas=False,
+        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        # FastAPI would send paths and refused inputs to any collector that the environment names.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service
+    app.state.keys = Keys(service.settings, service.database)
+    app.state.traffic = Traffic()
+    app.state.metrics = CollectorRegistry()
+    app.add_middleware(Watching, registry=app.state.metrics)
+    for kind in (CornerpointError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, answer_refusal)
+    others = [found.name for found in pkgutil.iter_modules(routes.__path__)]
+    for name in dict.fromkeys(_FIRST + others):
+        app.router.routes.extend(importlib.import_module(f"{routes.__name__}.{name}").router.routes)
+    _document_problems_and_keys(app)
+    return app
+
+
+@asynccontextmanager
+async def _running(_app: FastAPI) -> AsyncIterator[None]:
+    # No request then waits for a thread that a slow one holds.
+    to_thread.current_default_thread_limiter().total_tokens = 2 * limits.REQUESTS_IN_FLIGHT
+    yield
+
+
+def _document_problems_and_keys(app: FastAPI) -> None:
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        document = generate()
+        components = document["components"]
+        components["schemas"]["Problem"] = TypeAdapter(Problem).json_schema()
+        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return document
+
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -1,0 +1,136 @@
+"""Reading a request's body within the limits, and checking it against its model."""
+
+import asyncio
+import json
+from collections.abc import AsyncGenerator
+from typing import Annotated, Any
+
+import orjson
+from fastapi import Request
+from pydantic import BaseModel, BeforeValidator, ValidationError, WithJsonSchema
+from starlette.formparsers import MultiPartException, MultiPartParser
+from starlette.requests import ClientDisconnect
+
+from cornerpoint import limits
+from cornerpoint.api.answers import refusal
+from cornerpoint.errors import InvalidError, StalledError, TooLargeError, UnavailableError
+from cornerpoint.schemas.fields import Bare
+
+MULTIPART = "multipart/form-data"
+_FORM_PARTS = 16
+
+
+class Budget:
+    """The bytes of all bodies in memory. Only the event loop touches it."""
+
+    def __init__(self) -> None:
+        self.held = 0
+
+
+class Intake:
+    """One request's share of the budget."""
+
+    def __init__(self, request: Request, budget: Budget) -> None:
+        self._request, self._budget, self._size = request, budget, 0
+
+    async def chunks(self, limit: int | None) -> AsyncGenerator[bytes, None]:
+        """Yield the body. Without a `limit` the caller must not keep it in memory."""
+        too_large = TooLargeError(f"the body is larger than the limit of {limit or 0:,} bytes")
+        if limit and int(self._request.headers.get("content-length", 0)) > limit:
+            raise too_large
+        stream = self._request.stream()
+        while chunk := await _next_chunk(stream):
+            if limit:
+                self._size += len(chunk)
+                self._budget.held += len(chunk)
+                if self._size > limit:
+                    raise too_large
+                if self._budget.held > limits.BODY_BYTES_IN_FLIGHT:
+                    raise UnavailableError("too many large requests are in flight")
+            yield chunk
+
+    async def json_text(self) -> bytes:
+        return b"".join([chunk async for chunk in self.chunks(limits.JSON_BODY_BYTES)])
+
+    async def form(self) -> dict[str, bytes | str]:
+        """Return the fields that are not blank, files as bytes."""
+        headers = self._request.headers
+        if not headers.get("content-type", "").lower().startswith(MULTIPART):
+            raise InvalidError(f"this route takes {MULTIPART}, as `curl -F` sends it")
+        chunks = self.chunks(limits.UPLOAD_BYTES)
+        parser = MultiPartParser(headers, chunks, max_files=_FORM_PARTS, max_fields=_FORM_PARTS)
+        parser.spool_max_size = limits.UPLOAD_BYTES  # No photograph lands in a temporary folder.
+        try:
+            form = await parser.parse()
+        except (MultiPartException, ValueError) as error:
+            kind = TooLargeError if "maximum size" in str(error) else InvalidError
+            raise kind(f"the form cannot be read: {error}") from None
+        fields: dict[str, bytes | str] = {}
+        try:
+            for name, part in form.multi_items():
+                if name in fields:
+                    raise InvalidError(f"the form has the field {name!r} twice")
+                content = part if isinstance(part, str) else await part.read()
+                if content or (not isinstance(part, str) and part.filename and name == "image"):
+                    fields[name] = content
+        finally:
+            await form.close()
+        return fields
+
+    def release(self) -> None:
+        self._budget.held -= self._size
+
+
+async def _next_chunk(stream: AsyncGenerator[bytes, None]) -> bytes:
+    try:
+        async with asyncio.timeout(limits.SILENT_SECONDS):
+            return await anext(stream, b"")
+    except (TimeoutError, ClientDisconnect):
+        raise StalledError("the body broke off; nothing was changed") from None
+
+
+def parse_json(text: bytes | str) -> Any:
+    raw = text.encode(errors="surrogatepass") if isinstance(text, str) else text
+    # Each value becomes an object of some 60 bytes, so a body of "[]," would swell twentyfold.
+    if len(raw) > limits.JSON_VALUES and sum(map(raw.count, b",[{")) > limits.JSON_VALUES:
+        raise TooLargeError(f"the body holds more than the limit of {limits.JSON_VALUES:,} values")
+    try:
+        return orjson.loads(raw)
+    except orjson.JSONDecodeError:
+        pass
+    # Python writes a cornerline as a bare Infinity, which is not JSON. The slower parser takes
+    # that, and lets NaN and 1e999 through to the model, which can say where they are.
+    try:
+        return json.loads(raw, parse_constant=_constant)
+    except RecursionError:
+        raise InvalidError("the JSON is nested too deeply") from None
+    except ValueError as error:
+        raise InvalidError(f"this is not JSON: {error}") from None
+
+
+def _constant(word: str) -> Bare | float:
+    return Bare.INFINITY if word == "Infinity" else float(word)
+
+
+def checked(model: type[BaseModel], sent: Any) -> BaseModel:
+    try:
+        return model.model_validate(sent)
+    except ValidationError as error:
+        raise refusal(error.errors(include_input=False, include_url=False)) from None
+
+
+def _file(sent: bytes | str) -> bytes:
+    if isinstance(sent, str):
+        raise ValueError("send it as a file, as `curl -F name=@file` does")
+    return sent
+
+
+File = Annotated[
+    bytes, BeforeValidator(_file), WithJsonSchema({"type": "string", "format": "binary"})
+]
+FROM_JSON_TEXT = BeforeValidator(parse_json)
+
+
+def text_field(example: str) -> WithJsonSchema:
+    """Without an example, /docs would send the word "string"."""
+    return WithJsonSchema({"type": "string", "examples": [example]})

@@ -1,0 +1,136 @@
+"""Cases from diagrams or vectors, and their labels."""
+
+from typing import Annotated, Any
+
+from fastapi import Body, Path, Query, Response
+
+from cornerpoint import limits
+from cornerpoint.api.answers import Answer
+from cornerpoint.api.parameters import (
+    UNESCAPED,
+    CaseId,
+    CollectionName,
+    TheCaller,
+    TheService,
+    example,
+)
+from cornerpoint.api.routing import needs, new_router
+from cornerpoint.descriptor.presets import DEFAULT_PRESET, PRESETS
+from cornerpoint.schemas.cases import (
+    BatchOutcome,
+    Case,
+    CaseBatch,
+    CaseInput,
+    CaseLabels,
+    CasePage,
+    Described,
+    DescribeRequest,
+    StoredDiagrams,
+)
+from cornerpoint.services import cases
+from cornerpoint.validation import Identifier, Text
+
+router = new_router("Cases")
+
+EXAMPLE_DIAGRAM = [[0.2, None], [0.3, 0.55], [0.42, 0.5]]
+_ExampleId = Annotated[Identifier, UNESCAPED, Path(openapi_examples=example("example-case"))]
+
+
+def _example_case() -> dict[str, Any]:
+    preset = PRESETS[DEFAULT_PRESET]
+    return {
+        "metadata": {"synthetic": True},
+        "diagrams": {diagram.name: EXAMPLE_DIAGRAM for diagram in preset.diagrams},
+        "vectors": {value.name: [1] + [0] * (value.size - 1) for value in preset.values},
+    }
+
+
+@router.put(
+    "/cases/{id}",
+    response_model=Case,
+    status_code=201,
+    responses={200: {"model": Case, "description": "Replaced."}},
+    openapi_extra=needs("write", "writes"),
+)
+def put_case(
+    service: TheService,
+    caller: TheCaller,
+    name: CollectionName,
+    id: _ExampleId,
+    case: Annotated[CaseInput, Body(openapi_examples=example(_example_case()))],
+) -> Response:
+    """Add a case from diagrams or ready-made vectors, or replace it. It needs every feature."""
+    stored, created = cases.put(service, caller.key, name, id, case)
+    return Answer(stored, 201 if created else 200)
+
+
+@router.get("/cases/{id}", response_model=Case, openapi_extra=needs("search"))
+def read_case(service: TheService, name: CollectionName, id: CaseId) -> Response:
+    """A case's labels and vectors."""
+    return Answer(cases.read(service, name, id))
+
+
+@router.patch("/cases/{id}", response_model=Case, openapi_extra=needs("write", "writes"))
+def correct_case(
+    service: TheService,
+    caller: TheCaller,
+    name: CollectionName,
+    id: CaseId,
+    labels: Annotated[CaseLabels, Body(openapi_examples=example({"lesion_id": "lesion-1"}))],
+) -> Response:
+    """Correct labels. Each one that is sent replaces the old one whole, and null clears it."""
+    return Answer(cases.correct(service, caller.key, name, id, labels))
+
+
+@router.delete("/cases/{id}", status_code=204, openapi_extra=needs("write", "writes"))
+def delete_case(
+    service: TheService, caller: TheCaller, name: CollectionName, id: _ExampleId
+) -> None:
+    """Erase a case with its pictures, diagrams and votes."""
+    cases.delete(service, caller.key, name, id)
+
+
+@router.post("/cases", response_model=BatchOutcome, openapi_extra=needs("write", "writes"))
+def put_cases(
+    service: TheService,
+    caller: TheCaller,
+    name: CollectionName,
+    batch: Annotated[
+        CaseBatch,
+        Body(openapi_examples=example({"cases": [{"id": "example-case", **_example_case()}]})),
+    ],
+) -> Response:
+    """Add or replace up to 1,000 cases: all of them, or none."""
+    return Answer(cases.put_many(service, caller.key, name, batch))
+
+
+@router.get("/cases", response_model=CasePage, openapi_extra=needs("write"))
+def list_cases(
+    service: TheService,
+    name: CollectionName,
+    limit: Annotated[int, Query(ge=1, le=limits.BULK_CASES)] = 100,
+    cursor: Annotated[str | None, Query(description="`next_cursor` of the page before.")] = None,
+    diagnosis: Text | None = None,
+    lesion_id: Text | None = None,
+    include_vectors: bool = False,
+) -> Response:
+    """One page of cases, in the order of their ids."""
+    return Answer(cases.page(service, name, cursor, limit, diagnosis, lesion_id, include_vectors))
+
+
+@router.get("/cases/{id}/diagrams", response_model=StoredDiagrams, openapi_extra=needs("search"))
+def read_diagrams(service: TheService, name: CollectionName, id: CaseId) -> Response:
+    """A case's persistence diagrams, as they were sent or measured."""
+    return Answer({"diagrams": cases.read_diagrams(service, name, id)})
+
+
+@router.post("/describe", response_model=Described, openapi_extra=needs("search"))
+def describe(
+    service: TheService,
+    name: CollectionName,
+    request: Annotated[
+        DescribeRequest, Body(openapi_examples=example({"diagrams": {"red": EXAMPLE_DIAGRAM}}))
+    ],
+) -> Response:
+    """The vectors that this collection makes of some diagrams. Nothing is stored."""
+    return Answer(cases.vectors_of(service, name, request.diagrams))

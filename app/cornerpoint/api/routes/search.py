@@ -1,0 +1,81 @@
+"""Searching."""
+
+from typing import Annotated
+
+from fastapi import Body, Response
+from pydantic import Field
+
+from cornerpoint.api.answers import Answer
+from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
+from cornerpoint.api.parameters import CollectionName, TheService, example
+from cornerpoint.api.routes.cases import EXAMPLE_DIAGRAM
+from cornerpoint.api.routing import needs, new_router
+from cornerpoint.schemas.search import (
+    ImageOptions,
+    ImageResult,
+    Query,
+    QueryBatch,
+    Result,
+    ResultBatch,
+)
+from cornerpoint.services import search
+from cornerpoint.validation import Input
+
+router = new_router("Search")
+
+_BY_CASE = {"case_id": "synthetic-001", "limit": 5}
+_BY_DIAGRAMS = {"diagrams": {"red": EXAMPLE_DIAGRAM, "blue": EXAMPLE_DIAGRAM}, "limit": 5}
+_FILTERED = {"filter": {"metadata": {"sex": "female", "age": {"gte": 40}}}}
+_QUERIES = {
+    "by case": {"value": _BY_CASE},
+    "by diagrams": {"value": _BY_DIAGRAMS},
+    "weighed and filtered": {
+        "value": {**_BY_CASE, "weights": {"red": 2, "radius": 1}, **_FILTERED}
+    },
+    "by bottleneck distance": {"value": {**_BY_CASE, "rerank": {"candidates": 30}}},
+}
+
+
+class SearchForm(Input):
+    image: File
+    mask: File = b""
+    """Without one, the lesion is found."""
+    options: Annotated[ImageOptions, FROM_JSON_TEXT, text_field('{"limit": 5}')] = Field(
+        default_factory=ImageOptions
+    )
+    """JSON text: a query's fields but `case_id` and `diagrams`, and `include_diagrams`."""
+
+
+@router.post("/search", response_model=Result, openapi_extra=needs("search"))
+def search_cases(
+    service: TheService,
+    name: CollectionName,
+    query: Annotated[Query, Body(openapi_examples=_QUERIES)],  # type: ignore[arg-type]
+) -> Response:
+    """The cases nearest to a stored case, or to diagrams or vectors.
+
+    The query's own lesion is left out, and each other lesion appears once. Nothing is stored.
+    """
+    return Answer(search.search(service, name, query))
+
+
+@router.post("/search/image", response_model=ImageResult, openapi_extra=needs("search", "pictures"))
+def search_by_image(
+    service: TheService,
+    name: CollectionName,
+    form: Annotated[SearchForm, Body(media_type=MULTIPART)],
+) -> Response:
+    """The cases nearest to a photograph. Send its `vectors` back as the query of any feedback."""
+    return Answer(search.search_image(service, name, form.image, form.mask or None, form.options))
+
+
+@router.post("/search/batch", response_model=ResultBatch, openapi_extra=needs("search"))
+def search_in_batch(
+    service: TheService,
+    name: CollectionName,
+    batch: Annotated[
+        QueryBatch, Body(openapi_examples=example({"queries": [_BY_CASE, _BY_DIAGRAMS]}))
+    ],
+) -> Response:
+    """Many queries in one call. The results come in the same order."""
+    return Answer({"results": search.search_many(service, name, batch.queries)})

@@ -1,0 +1,102 @@
+"""Starting and stopping the service."""
+
+import gc
+import logging
+import socket
+import sys
+import threading
+from datetime import UTC, datetime
+
+import cv2
+import orjson
+import uvicorn
+
+from cornerpoint.api.application import create_application
+from cornerpoint.config import Settings, is_loopback
+from cornerpoint.errors import ConflictError, ForbiddenError
+from cornerpoint.services.demo import add_demo
+from cornerpoint.services.keys import Keys
+from cornerpoint.services.service import Service
+from cornerpoint.services.warming import load_collections, warm_up
+
+_log = logging.getLogger("cornerpoint")
+
+
+class _JsonLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC),
+            "level": record.levelname.lower(),
+            "message": record.getMessage(),
+            **getattr(record, "facts", {}),
+        }
+        return orjson.dumps(line).decode()
+
+
+def serve(settings: Settings) -> None:
+    """Serve until SIGTERM or Ctrl-C, then finish the requests in flight."""
+    _log_json_lines()
+    service = Service(settings)
+    try:
+        if not is_loopback(settings.host) and not Keys(settings, service.database).exist():
+            raise ForbiddenError(
+                f"without a key it serves this machine only, not {settings.host}. Make one with "
+                "`cornerpoint keys create NAME --role admin`, or set CORNERPOINT_API_KEY"
+            )
+        with _bound(settings) as listener:
+            _run(service, listener)
+    finally:
+        service.close()
+
+
+def _run(service: Service, listener: socket.socket) -> None:
+    cv2.setNumThreads(1)  # Requests already keep the cores busy.
+    warm_up()
+    if service.settings.demo:
+        add_demo(service)
+    app = create_application(service)
+    # Else each large body makes the collector walk all that the libraries hold.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    # A search returns from compiled code many times, and each time waits this long for the GIL.
+    sys.setswitchinterval(0.0005)
+    app.state.loading = threading.Thread(target=load_collections, args=[service], daemon=True)
+    app.state.loading.start()
+    host, port = listener.getsockname()[:2]
+    address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    listener.listen()
+    _log.info("serving the review page at %s and the API at %s/docs", address, address)
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        ws="none",
+        timeout_keep_alive=75,
+    )
+    uvicorn.Server(config).run([listener])
+
+
+def _bound(settings: Settings) -> socket.socket:
+    """Take the port before the slow part of the start, so that a clash is told at once."""
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    listener = socket.socket(family, socket.SOCK_STREAM, socket.IPPROTO_TCP)
+    listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    try:
+        listener.bind((settings.host, settings.port))
+    except OSError as error:
+        listener.close()
+        place = f"{settings.host}:{settings.port}"
+        raise ConflictError(f"cannot serve on {place}: {error.strerror}") from None
+    return listener
+
+
+def _log_json_lines() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    # Other libraries' messages may quote a file's tags, so only these two are heard.
+    logging.basicConfig(handlers=[logging.NullHandler()])
+    logging.captureWarnings(True)
+    for name, level in (("cornerpoint", logging.INFO), ("uvicorn.error", logging.WARNING)):
+        logging.getLogger(name).addHandler(handler)
+        logging.getLogger(name).setLevel(level)

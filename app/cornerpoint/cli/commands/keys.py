@@ -1,0 +1,56 @@
+"""`cornerpoint keys`. It opens the database itself, so it works before the service starts."""
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cornerpoint.cli.settings import DataDir, settings_with
+
+if TYPE_CHECKING:
+    from cornerpoint.services.keys import Keys
+
+keys = typer.Typer(help="Make, list and revoke API keys.", no_args_is_help=True)
+commands = typer.Typer()
+commands.add_typer(keys, name="keys")
+
+
+def _opened(data_dir: Path | None) -> "Keys":
+    from cornerpoint.services.keys import Keys
+
+    return Keys.opened(settings_with(data_dir=data_dir))
+
+
+@keys.command()
+def create(
+    name: Annotated[str, typer.Argument(help="Who holds it; the record of changes shows this.")],
+    role: Annotated[
+        str, typer.Option(help="search (and vote), write (and list), or admin.")
+    ] = "search",
+    collection: Annotated[
+        list[str] | None, typer.Option(help="Only this collection; may be repeated.")
+    ] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Print a new key. From the first key on, every request needs one."""
+    opened = _opened(data_dir)
+    print(opened.create(name, role, collection or []))
+    print(f"This is the only time it is shown. It is valid for {opened.place}.", file=sys.stderr)
+
+
+@keys.command("list")
+def list_keys(data_dir: DataDir = None) -> None:
+    """Show each key's name, role, collections and state."""
+    for key in _opened(data_dir).every():
+        state = f"revoked {key.revoked}" if key.revoked else f"made {key.created}"
+        print(
+            key.name, key.role, ", ".join(key.collections or ["all collections"]), state, sep="\t"
+        )
+
+
+@keys.command()
+def revoke(name: str, data_dir: DataDir = None) -> None:
+    """End a key, from the next request on."""
+    _opened(data_dir).revoke(name)
+    print(f"Revoked {name}.")

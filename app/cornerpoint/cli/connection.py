@@ -1,0 +1,24 @@
+"""The options that name a service and a collection, and the client that they lead to."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from cornerpoint.client import Client
+
+Url = Annotated[
+    str | None,
+    typer.Option(envvar="CORNERPOINT_URL", help="The service; by default http://127.0.0.1:8000."),
+]
+CollectionName = Annotated[
+    str,
+    typer.Option("--collection", "-c", envvar="CORNERPOINT_COLLECTION", help="The collection."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON in place of a table.")]
+
+
+def connect(url: str | None) -> "Client":
+    from cornerpoint.client import Client  # Not at the top, so that --help need not wait for it.
+
+    return Client(url)

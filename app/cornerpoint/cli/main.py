@@ -1,0 +1,48 @@
+"""The `cornerpoint` command."""
+
+import importlib
+import pkgutil
+import sys
+from typing import Annotated
+
+import typer
+
+from cornerpoint.cli import commands
+from cornerpoint.errors import CornerpointError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+for module in pkgutil.iter_modules(commands.__path__):
+    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").commands)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"cornerpoint {version('cornerpoint')}")
+        raise typer.Exit
+
+
+@app.callback()
+def cornerpoint(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the diagnosed skin lesions most like a dermoscopy image.
+
+    It supports a clinician's judgment, and makes no diagnosis.
+    """
+
+
+def main() -> None:
+    try:
+        app()
+    except (CornerpointError, OSError) as error:
+        sys.exit(f"Error: {error}")

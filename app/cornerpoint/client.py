@@ -1,0 +1,219 @@
+"""The Python client. Answers are plain dictionaries, and refusals are `cornerpoint.errors`."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Self
+from urllib.parse import quote
+
+import httpx
+import orjson
+
+from cornerpoint import limits
+from cornerpoint.errors import CornerpointError, InvalidError, UnavailableError, error_of_type
+
+Json = dict[str, Any]
+Upload = bytes | str | os.PathLike[str]
+"""A file's bytes, or its path."""
+
+
+class Client:
+    """Safe to share between threads. Diagrams and vectors may be lists or NumPy arrays."""
+
+    def __init__(self, url: str | None = None, api_key: str | None = None) -> None:
+        """Default to `CORNERPOINT_URL`, else this machine, and to `CORNERPOINT_API_KEY`."""
+        local = f"127.0.0.1:{os.environ.get('CORNERPOINT_PORT') or 8000}"
+        url = url or os.environ.get("CORNERPOINT_URL") or local
+        self.url = (url if "://" in url else f"http://{url}").rstrip("/")
+        api_key = (api_key or os.environ.get("CORNERPOINT_API_KEY", "")).strip()
+        is_https = self.url.lower().startswith("https:")
+        try:
+            self._http = httpx.Client(
+                base_url=self.url,
+                headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
+                timeout=httpx.Timeout(None, connect=10),
+                # Plain HTTP loads no certificates, and shows keys and pictures to no proxy.
+                verify=is_https,
+                trust_env=is_https,
+            )
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise InvalidError(f"the URL or the key cannot be used: {error}") from None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._http.close()
+
+    def collections(self) -> list[Json]:
+        return list(self.call("GET", "/v1/collections")["collections"])
+
+    def create_collection(self, name: str, **descriptor: Any) -> Json:
+        return self.call("PUT", route(name), descriptor)
+
+    def collection(self, name: str) -> Json:
+        return self.call("GET", route(name))
+
+    def delete_collection(self, name: str) -> None:
+        self.call("DELETE", route(name))
+
+    def put_case(self, collection: str, case_id: str, **case: Any) -> Json:
+        return self.call("PUT", route(collection, "cases", case_id), case)
+
+    def put_cases(self, collection: str, cases: Iterable[Mapping[str, Any]]) -> Json:
+        """Store up to 1,000 cases, each with its `id`: all of them, or none."""
+        return self.call("POST", route(collection, "cases"), {"cases": list(cases)})
+
+    def put_image(
+        self,
+        collection: str,
+        case_id: str,
+        image: Upload,
+        mask: Upload | None = None,
+        *,
+        diagnosis: str | None = None,
+        lesion_id: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        vectors: Mapping[str, Any] | None = None,
+        replace: bool = False,
+    ) -> Json:
+        texts = {"diagnosis": diagnosis, "lesion_id": lesion_id}
+        texts |= {"metadata": _json_text(metadata), "vectors": _json_text(vectors)}
+        return self.call(
+            "PUT",
+            route(collection, "cases", case_id, "image"),
+            files=_files(image=image, mask=mask),
+            data={name: text for name, text in texts.items() if text is not None},
+            params={"replace": True} if replace else None,
+        )
+
+    def put_mask(self, collection: str, case_id: str, mask: Upload) -> Json:
+        return self.call(
+            "PUT", route(collection, "cases", case_id, "mask"), files=_files(mask=mask)
+        )
+
+    def case(self, collection: str, case_id: str) -> Json:
+        return self.call("GET", route(collection, "cases", case_id))
+
+    def cases(self, collection: str, **filters: str | bool) -> Iterator[Json]:
+        """Yield every case; takes `diagnosis`, `lesion_id` and `include_vectors`."""
+        parameters: dict[str, Any] = {"limit": limits.BULK_CASES, **filters}
+        while True:
+            page = self.call("GET", route(collection, "cases"), params=parameters)
+            yield from page["cases"]
+            if page["next_cursor"] is None:
+                return
+            parameters["cursor"] = page["next_cursor"]
+
+    def correct_case(self, collection: str, case_id: str, **labels: Any) -> Json:
+        return self.call("PATCH", route(collection, "cases", case_id), labels)
+
+    def delete_case(self, collection: str, case_id: str) -> None:
+        self.call("DELETE", route(collection, "cases", case_id))
+
+    def diagrams(self, collection: str, case_id: str) -> Json:
+        return dict(self.call("GET", route(collection, "cases", case_id, "diagrams"))["diagrams"])
+
+    def picture(self, collection: str, case_id: str, part: str = "image") -> bytes:
+        """Return a case's `image`, `thumbnail` or `mask`."""
+        with self.stream("GET", route(collection, "cases", case_id, part)) as response:
+            return response.read()
+
+    def describe(self, collection: str, diagrams: Mapping[str, Any]) -> Json:
+        return dict(
+            self.call("POST", route(collection, "describe"), {"diagrams": diagrams})["vectors"]
+        )
+
+    def search(self, collection: str, **query: Any) -> Json:
+        return self.call("POST", route(collection, "search"), query)
+
+    def search_many(self, collection: str, queries: Iterable[Mapping[str, Any]]) -> list[Json]:
+        batch = {"queries": list(queries)}
+        return list(self.call("POST", route(collection, "search", "batch"), batch)["results"])
+
+    def search_image(
+        self, collection: str, image: Upload, mask: Upload | None = None, **options: Any
+    ) -> Json:
+        files, data = _files(image=image, mask=mask), {"options": _json_text(options)}
+        return self.call("POST", route(collection, "search", "image"), files=files, data=data)
+
+    def feedback(self, collection: str, votes: Sequence[Mapping[str, Any]], **query: Any) -> Json:
+        return self.call("POST", route(collection, "feedback"), {**query, "votes": votes})
+
+    def evaluate(self, collection: str, **options: Any) -> Json:
+        return self.call("POST", route(collection, "evaluate"), options)
+
+    def fit(self, collection: str) -> Json:
+        return self.call("POST", route(collection, "fit"), {})
+
+    def compare(self, a: Any, b: Any) -> Json:
+        """Return the bottleneck `distance` of two diagrams, and their `matching`."""
+        return self.call("POST", "/v1/compare", {"a": a, "b": b})
+
+    def call(self, method: str, path: str, body: Any = None, **options: Any) -> Json:
+        """Call any route, and return its JSON. `options` are those of `httpx.request`."""
+        with self.stream(method, path, body, **options) as response:
+            return dict(orjson.loads(response.read() or b"{}"))
+
+    @contextmanager
+    def stream(
+        self, method: str, path: str, body: Any = None, **options: Any
+    ) -> Iterator[httpx.Response]:
+        """Call any route, and leave its answer unread."""
+        if body is not None:
+            options |= {"content": _json(body), "headers": {"Content-Type": "application/json"}}
+        try:
+            with self._http.stream(method, path, **options) as response:
+                if not response.is_success:
+                    raise _refusal(response)
+                yield response
+        except httpx.TransportError as error:
+            raise UnavailableError(
+                f"no answer from {self.url} ({error}); is `cornerpoint serve` running there?"
+            ) from error
+
+
+def route(collection: str, *parts: str) -> str:
+    """Return the path of a collection, or of something in it."""
+    for part in (collection, *parts):
+        if part in {"", ".", ".."}:  # A URL would lose it, and then name something else.
+            raise InvalidError(f"{part!r} cannot be a name or an id")
+    escaped = (quote(part, safe="", errors="replace") for part in (collection, *parts))
+    return f"/v1/collections/{'/'.join(escaped)}"
+
+
+def _json(body: Any) -> bytes:
+    # Not orjson: it writes NaN as null, which would turn a broken point into a cornerline.
+    return json.dumps(body, default=_plain, separators=(",", ":")).encode()
+
+
+def _plain(value: Any) -> Any:
+    if not hasattr(value, "tolist"):
+        raise InvalidError(f"a {type(value).__name__} cannot be sent as JSON")
+    return value.tolist()
+
+
+def _json_text(value: Mapping[str, Any] | None) -> str | None:
+    return None if value is None else _json(value).decode()
+
+
+def _files(**uploads: Upload | None) -> dict[str, tuple[str, bytes]]:
+    """A file's own name stays behind: it may be a patient's."""
+    return {
+        name: (name, upload if isinstance(upload, bytes) else Path(upload).read_bytes())
+        for name, upload in uploads.items()
+        if upload is not None
+    }
+
+
+def _refusal(response: httpx.Response) -> CornerpointError:
+    if response.headers.get("content-type") == "application/problem+json":
+        document = orjson.loads(response.read())
+        return error_of_type(document["type"])(document["detail"])
+    kind = UnavailableError if response.status_code in {502, 503, 504} else CornerpointError
+    return kind(f"{response.url} answered {response.status_code}, and not as Cornerpoint does")

@@ -1,0 +1,123 @@
+"""From diagrams, ready-made vectors or a lesion to one row of floats."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from cornerpoint.arrays import BoolArray, Diagram, Float32Array, FloatArray
+from cornerpoint.descriptor.definitions import Preset
+from cornerpoint.descriptor.features import HISTOGRAM, Feature, FeatureSet
+from cornerpoint.errors import InvalidError, located
+from cornerpoint.imaging.lesion import Lesion
+from cornerpoint.index.layout import Metric
+from cornerpoint.topology.diagrams import finite_points
+from cornerpoint.topology.polynomial import polynomial_vector
+from cornerpoint.topology.summary import summarize
+from cornerpoint.validation import refuse_unknown
+
+_GREATEST_FLOAT32 = float(np.finfo(np.float32).max)
+_AGREEMENT = 1e-3
+
+
+class Description(NamedTuple):
+    row: Float32Array
+    """Shape (width,); zeros where a feature is absent."""
+    present: BoolArray
+    """Shape (features,)."""
+    diagrams: Mapping[str, Diagram]
+    """As they were sent or measured."""
+
+
+def describe(
+    features: FeatureSet, diagrams: Mapping[str, Diagram], vectors: Mapping[str, FloatArray]
+) -> Description:
+    """Check a caller's diagrams and vectors, and return the features that they give."""
+    refuse_unknown("diagram", diagrams, features.diagram_names)
+    _check_vectors(features, vectors)
+    return _assemble(features, diagrams, vectors)
+
+
+def describe_lesion(
+    features: FeatureSet, lesion: Lesion, extras: Mapping[str, FloatArray]
+) -> Description:
+    """Return the features of a photographed lesion, with the caller's `extras`."""
+    refuse_unknown("extra feature", extras, features.descriptor.extra)
+    _check_vectors(features, extras)
+    diagrams, values = require_preset(features).measure(lesion.pixels, lesion.mask)
+    return _assemble(features, diagrams, {**values, **extras})
+
+
+def require_preset(features: FeatureSet) -> Preset:
+    if features.preset is None:
+        raise InvalidError("this collection holds your own diagrams, so it takes no photographs")
+    return features.preset
+
+
+def require_every_feature(features: FeatureSet, description: Description) -> None:
+    if not description.present.all():
+        lacking = ", ".join(features.names[f] for f in np.flatnonzero(~description.present))
+        raise InvalidError(f"a case needs every feature of its collection; this lacks {lacking}")
+
+
+def present_vectors(features: FeatureSet, description: Description) -> dict[str, Float32Array]:
+    vectors = features.vectors(description.row).items()
+    return dict(item for item, there in zip(vectors, description.present, strict=True) if there)
+
+
+def _check_vectors(features: FeatureSet, vectors: Mapping[str, FloatArray]) -> None:
+    refuse_unknown("feature", vectors, features.positions)
+    for name, vector in vectors.items():
+        feature = features.features[features.positions[name]]
+        if len(vector) != feature.size:
+            raise InvalidError(f"vectors.{name}: needs {feature.size} numbers, not {len(vector)}")
+        if feature.metric is Metric.COSINE and not _stored(name, vector).any():
+            raise InvalidError(f"vectors.{name}: all zeros have no direction, so no cosine")
+        if name == HISTOGRAM and features.colors:
+            with located(f"vectors.{name}"):
+                features.colors.check_histogram(vector)
+
+
+def _stored(name: str, vector: FloatArray) -> Float32Array:
+    with np.errstate(over="ignore"):
+        stored = vector.astype(np.float32)
+    if not np.isfinite(stored).all():
+        raise InvalidError(f"vectors.{name}: a number is beyond float32, ±{_GREATEST_FLOAT32:.1e}")
+    return stored
+
+
+def _assemble(
+    features: FeatureSet, diagrams: Mapping[str, Diagram], vectors: Mapping[str, FloatArray]
+) -> Description:
+    points = {}
+    for name, diagram in diagrams.items():
+        with located(f"diagrams.{name}"):
+            points[name] = finite_points(diagram, features.value_range)
+    row = np.zeros(features.layout.width, dtype=np.float32)
+    present = np.zeros(len(features), dtype=np.bool_)
+    offsets = features.layout.offsets.tolist()
+    with np.errstate(over="ignore"):
+        for f, feature in enumerate(features):
+            part, sent = row[offsets[f] : offsets[f + 1]], vectors.get(feature.name)
+            if feature.diagram in points:
+                part[:] = _from_points(features, feature, points[feature.diagram])
+                if sent is not None and np.abs(sent - part).max() > _AGREEMENT * np.abs(part).max():
+                    raise InvalidError(f"vectors.{feature.name} is not what its diagram gives")
+            elif sent is not None:
+                part[:] = sent
+            else:
+                continue
+            present[f] = True
+    if not np.isfinite(row).all():
+        for name, vector in vectors.items():
+            _stored(name, vector)
+    return Description(row, present, diagrams)
+
+
+def _from_points(
+    features: FeatureSet, feature: Feature, points: FloatArray
+) -> FloatArray | Float32Array:
+    if feature.kind == "summary":
+        return summarize(points)
+    descriptor = features.descriptor
+    return polynomial_vector(points, descriptor.transform, descriptor.k, descriptor.per_point)

@@ -1,0 +1,102 @@
+"""Cases as they are sent and as they are stored."""
+
+from typing import Any, NotRequired
+
+from pydantic import Field, with_config
+from pydantic.json_schema import SkipJsonSchema
+from typing_extensions import TypedDict
+
+from cornerpoint import limits
+from cornerpoint.schemas.fields import (
+    DOCUMENTED,
+    Diagnosis,
+    Diagrams,
+    LesionId,
+    MaskSource,
+    Metadata,
+    Points,
+    StoredVector,
+    Vectors,
+)
+from cornerpoint.validation import Identifier, Input, Text
+
+
+class CaseLabels(Input):
+    diagnosis: Diagnosis = None
+    """Letter case and spacing follow the spelling that the collection already has."""
+    lesion_id: LesionId = None
+    """Shared by all pictures of one lesion."""
+    metadata: Metadata | None = None
+
+
+class CaseInput(CaseLabels):
+    """Each feature comes from its diagram, or ready-made in `vectors`."""
+
+    id: Identifier | None = None
+    diagrams: Diagrams = Field(default_factory=dict)
+    vectors: Vectors = Field(default_factory=dict)
+    descriptor_id: Text | None = None
+    """The descriptor that the vectors were made for. Another than the collection's is a 409."""
+
+    # So that a case can be sent back as it was read.
+    corrected: SkipJsonSchema[bool] = False
+    has_diagrams: SkipJsonSchema[bool] = False
+    picture: SkipJsonSchema[dict[str, Any] | None] = None
+
+
+class NamedCaseInput(CaseInput):
+    id: Identifier
+
+
+class CaseBatch(Input):
+    cases: list[NamedCaseInput] = Field(max_length=limits.BULK_CASES, fail_fast=True)
+    descriptor_id: Text | None = None
+
+
+class DescribeRequest(Input):
+    diagrams: Diagrams
+
+
+@with_config(DOCUMENTED)
+class Picture(TypedDict):
+    digest: str
+    """SHA-256 of the file as it was uploaded."""
+    mask: MaskSource
+    warnings: list[str]
+    """Why the mask deserves a look."""
+    width: int
+    height: int
+
+
+@with_config(DOCUMENTED)
+class Case(TypedDict):
+    id: str
+    diagnosis: str | None
+    lesion_id: str | None
+    metadata: dict[str, Any]
+    corrected: bool
+    """Whether its labels were changed after it was added."""
+    has_diagrams: bool
+    picture: Picture | None
+    vectors: NotRequired[dict[str, StoredVector]]
+
+
+@with_config(DOCUMENTED)
+class CasePage(TypedDict):
+    cases: list[Case]
+    next_cursor: str | None
+    """Send it as `cursor` for the next page; null on the last."""
+
+
+class BatchOutcome(TypedDict):
+    created: int
+    replaced: int
+
+
+class StoredDiagrams(TypedDict):
+    diagrams: dict[str, Points]
+
+
+class Described(TypedDict):
+    vectors: dict[str, StoredVector]
+    descriptor_id: str

@@ -1,0 +1,43 @@
+"""What the service says of a collection."""
+
+from typing import Annotated, Any
+
+from pydantic import WithJsonSchema, with_config
+from typing_extensions import TypedDict
+
+from cornerpoint.descriptor.definitions import Aspect
+from cornerpoint.descriptor.features import Kind
+from cornerpoint.schemas.fields import DOCUMENTED
+
+
+@with_config(DOCUMENTED)
+class FeatureDetails(TypedDict):
+    kind: Kind
+    size: int
+    """How many numbers its vector has."""
+    aspect: Aspect | None
+    label: str
+    """What it looks at, in plain words."""
+    diagram: str | None
+    """The diagram that it is made from."""
+
+
+@with_config(DOCUMENTED)
+class Collection(TypedDict):
+    name: str
+    count: int
+    descriptor: Annotated[dict[str, Any], WithJsonSchema({"type": "object"})]
+    """In full. Send it as it is to make another collection of the same kind."""
+    descriptor_id: str
+    features: list[str]
+    feature_details: dict[str, FeatureDetails]
+    weights: dict[str, float]
+    fitted: bool
+    """Whether the weights were learned from this collection's diagnoses."""
+    scales: dict[str, float]
+    diagnoses: dict[str, int]
+    """How many cases have each diagnosis."""
+
+
+class CollectionList(TypedDict):
+    collections: list[Collection]

@@ -1,0 +1,159 @@
+"""The one query shape, and its result."""
+
+from typing import Annotated, Any, Literal, NotRequired, Self
+
+from pydantic import BeforeValidator, Field, model_validator, with_config
+from typing_extensions import TypedDict
+
+from cornerpoint import limits
+from cornerpoint.descriptor.definitions import ColorMetric
+from cornerpoint.index.layout import Combine
+from cornerpoint.schemas.cases import Picture
+from cornerpoint.schemas.fields import (
+    DOCUMENTED,
+    Diagrams,
+    LesionId,
+    Points,
+    StoredVector,
+    Vectors,
+)
+from cornerpoint.validation import Identifier, Input, Name, Text
+
+Texts = Annotated[list[Text], Field(max_length=limits.FILTER_VALUES, fail_fast=True)]
+Scalar = Text | bool | float
+Scalars = Annotated[list[Scalar], Field(max_length=limits.FILTER_VALUES, fail_fast=True)]
+_PER_FEATURE = Field(max_length=limits.FEATURES)
+# Wide enough for any float32 vectors, and narrow enough that no distance overflows.
+Scale = Annotated[float, Field(ge=1e-100, le=1e100)]
+
+
+class MetadataCondition(Input):
+    among: Scalars | None = None
+    gte: float | None = None
+    gt: float | None = None
+    lte: float | None = None
+    lt: float | None = None
+
+
+def _as_condition(sent: Any) -> Any:
+    if isinstance(sent, dict):
+        return sent
+    return {"among": sent if isinstance(sent, list) else [sent]}
+
+
+_Condition = Annotated[
+    MetadataCondition,
+    BeforeValidator(_as_condition, json_schema_input_type=MetadataCondition | Scalars | Scalar),
+]
+_OneOrMore = Annotated[
+    Texts,
+    BeforeValidator(lambda v: [v] if isinstance(v, str) else v, json_schema_input_type=Texts | str),
+]
+
+
+class Filter(Input):
+    """A case must meet every part."""
+
+    diagnosis: _OneOrMore | None = None
+    metadata: dict[Text, _Condition] = Field(default_factory=dict, max_length=limits.FEATURES)
+    """For each key a value, a list of values, or bounds such as `{"gte": 40}`."""
+    labeled: bool | None = None
+    """Whether a case has a diagnosis."""
+    ids: Texts | None = None
+    exclude_ids: Texts = Field(default_factory=list)
+
+
+class Rerank(Input):
+    metric: Literal["bottleneck"] = "bottleneck"
+    candidates: int = Field(100, ge=1, le=limits.RERANK_CANDIDATES)
+
+
+class SearchOptions(Input):
+    """How cases are compared and chosen."""
+
+    limit: int = Field(10, ge=1, le=limits.NEIGHBORS)
+    weights: Annotated[dict[Name, Annotated[float, Field(ge=0)]], _PER_FEATURE] | None = None
+    """Features left out weigh nothing. By default the profile's, else the collection's."""
+    scales: Annotated[dict[Name, Scale], _PER_FEATURE] | None = None
+    """Fixed scales, for a repeatable experiment. Features left out keep the collection's."""
+    combine: Combine = "sum"
+    filter: Filter | None = None
+    exact: bool = True
+    """False allows an approximate answer."""
+    rerank: Rerank | None = None
+    """Order the nearest candidates by the bottleneck distances of their diagrams."""
+    color_metric: ColorMetric | None = None
+    profile: Name | None = None
+    """A clinician's name. Until feedback has taught it, it has the collection's weights."""
+
+
+class Subject(SearchOptions):
+    lesion_id: LesionId = None
+    """The lesion being asked about; none of its pictures is returned."""
+    vectors: Vectors = Field(default_factory=dict)
+    descriptor_id: Text | None = None
+    """The descriptor that the vectors were made for. Another than the collection's is a 409."""
+
+
+class Query(Subject):
+    """Either `case_id`, or `diagrams` and `vectors` for any of the features."""
+
+    case_id: Identifier | None = None
+    diagrams: Diagrams = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _has_one_subject(self) -> Self:
+        if (self.case_id is None) != bool(self.diagrams or self.vectors):
+            raise ValueError("a query needs either case_id, or diagrams or vectors, but not both")
+        return self
+
+
+class ImageOptions(Subject):
+    include_diagrams: bool = False
+
+
+class QueryBatch(Input):
+    queries: list[Query] = Field(max_length=limits.BATCH_QUERIES, fail_fast=True)
+
+
+@with_config(DOCUMENTED)
+class Neighbor(TypedDict):
+    id: str
+    distance: float
+    """The sum, or the maximum, of weights · distances ÷ scales."""
+    distances: dict[str, float]
+    """Unscaled, for each feature that the query has."""
+    percentile: float | None
+    """The share of the collection's cases, 0 to 100, whose nearest other lesion is nearer."""
+    diagnosis: str | None
+    lesion_id: str | None
+    metadata: dict[str, Any]
+    rerank_distance: NotRequired[float]
+    rerank_distances: NotRequired[dict[str, float]]
+    score: NotRequired[float]
+
+
+@with_config(DOCUMENTED)
+class Result(TypedDict):
+    neighbors: list[Neighbor]
+    weights: dict[str, float]
+    scales: dict[str, float]
+    rerank_scales: NotRequired[dict[str, float]]
+    combine: Combine
+    ordered_by: Literal["distance", "rerank_distance", "score"]
+    diagnoses: dict[str, int]
+    """How many neighbors have each diagnosis; empty under a filter on diagnosis."""
+    exact: bool
+    """Whether these are provably the nearest."""
+    took_ms: float
+    """The search proper: query vectors in, ranked ids out."""
+
+
+class ImageResult(Result):
+    vectors: dict[str, StoredVector]
+    picture: Picture
+    diagrams: NotRequired[dict[str, Points]]
+
+
+class ResultBatch(TypedDict):
+    results: list[Result]

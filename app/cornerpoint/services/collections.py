@@ -1,0 +1,99 @@
+"""Making, reading and deleting collections."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from sqlalchemy.exc import IntegrityError
+
+from cornerpoint.descriptor.calibration import calibrate
+from cornerpoint.descriptor.features import FeatureSet, features_of
+from cornerpoint.descriptor.spec import Descriptor
+from cornerpoint.errors import ConflictError, NotFoundError
+from cornerpoint.schemas.collections import Collection
+from cornerpoint.services.mirror import View, no_such_collection
+from cornerpoint.services.service import Service
+from cornerpoint.storage import changes, collections
+from cornerpoint.storage.cases import vector_rows
+
+
+def create(service: Service, key: str | None, name: str, descriptor: Descriptor) -> bool:
+    """Return whether it is new. One that exists must agree with every field that was sent."""
+    with suppress(NotFoundError):
+        _require_agreement(name, descriptor, service.target(name).features.descriptor)
+        return False
+    stored = descriptor.completed().model_dump_json()
+    calibration = empty_calibration(features_of(stored))
+    try:
+        with service.database.writing() as connection:
+            collections.create(connection, name, stored, calibration)
+            changes.record(connection, key, "create collection", name)
+    except IntegrityError:  # Another request was quicker.
+        return create(service, key, name, descriptor)
+    return True
+
+
+def empty_calibration(features: FeatureSet) -> str:
+    return calibrate(features, vector_rows([], features.layout.width)).dumps()
+
+
+def read(service: Service, name: str) -> Collection:
+    return described(service.view(name))
+
+
+def read_each(service: Service, names: Iterable[str]) -> list[Collection]:
+    found = []
+    for name in names:
+        with suppress(NotFoundError):  # It was deleted meanwhile.
+            found.append(read(service, name))
+    return found
+
+
+def described(view: View) -> Collection:
+    features, measure = view.features, view.standard.measure
+    return {
+        "name": view.name,
+        "count": view.record.case_count,
+        "descriptor": features.descriptor.model_dump(),
+        "descriptor_id": features.id,
+        "features": list(features.names),
+        "feature_details": {
+            f.name: {
+                "kind": f.kind,
+                "size": f.size,
+                "aspect": f.aspect,
+                "label": f.label,
+                "diagram": f.diagram,
+            }
+            for f in features
+        },
+        "weights": features.named(measure.weights),
+        "fitted": bool(view.record.fits),
+        "scales": features.named(measure.scales),
+        "diagnoses": dict(sorted(view.index.diagnosis_counts().items())),
+    }
+
+
+def delete(service: Service, key: str | None, name: str) -> None:
+    target = service.target(name)
+    with service.database.writing() as connection:
+        if collections.advance(connection, target.id) is None:
+            raise no_such_collection(name)
+        collections.remove(connection, target.id)
+        changes.record(connection, key, "delete collection", name)
+    service.forget(lambda mirror: mirror.id == target.id)
+    service.database.scrub()
+
+
+def require_descriptor(features: FeatureSet, descriptor_id: str | None) -> None:
+    if descriptor_id not in {None, features.id}:
+        raise ConflictError(
+            f"the vectors were made for descriptor {descriptor_id!r}, "
+            f"and this collection has {features.id!r}"
+        )
+
+
+def _require_agreement(name: str, sent: Descriptor, stored: Descriptor) -> None:
+    for field in sorted(sent.model_fields_set):
+        if getattr(sent, field) not in (None, getattr(stored, field)):
+            has = str(stored.model_dump()[field])[:200]
+            raise ConflictError(f"collection {name!r} exists, and its {field} is {has}")

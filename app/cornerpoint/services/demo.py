@@ -1,0 +1,38 @@
+"""The demo collection of generated lesions."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+from cornerpoint.descriptor.spec import Descriptor
+from cornerpoint.imaging.synthetic import synthetic_lesion
+from cornerpoint.schemas.cases import CaseLabels
+from cornerpoint.services import collections, photographs
+from cornerpoint.services.service import Service
+
+NAME = "demo"
+SIZE = 80
+_SITES = ("back", "trunk", "face", "upper extremity", "lower extremity")
+
+
+def add_demo(service: Service) -> None:
+    """Add whichever of its cases are missing. A `demo` of the user's own is left alone."""
+    collections.create(service, None, NAME, Descriptor())
+    view = service.view(NAME)
+    seeds = {f"synthetic-{seed:03}": seed for seed in range(1, SIZE + 1)}
+    present = {labels.id for labels in view.index.fetch(list(seeds))[0]}
+    if view.features.preset is None or (view.record.case_count and not present):
+        return
+
+    def add(case_id: str) -> None:
+        seed = seeds[case_id]
+        image, mask, kind = synthetic_lesion(seed)
+        metadata = {
+            "synthetic": True,
+            "age": 20 + 5 * (seed * 7 % 13),
+            "sex": ("female", "male")[seed // 4 % 2],
+            "site": _SITES[seed % len(_SITES)],
+        }
+        labels = CaseLabels(diagnosis=kind, metadata=metadata)
+        photographs.put_image(service, None, NAME, case_id, image, mask, labels, {}, replace=True)
+
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(add, sorted(seeds.keys() - present)))

@@ -1,0 +1,108 @@
+"""API keys, and who a request's key says that its caller is."""
+
+import hashlib
+import secrets
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from sqlalchemy.exc import IntegrityError
+
+from cornerpoint import limits
+from cornerpoint.config import Settings, is_loopback
+from cornerpoint.errors import ConflictError, InvalidError, NotFoundError, UnauthorizedError
+from cornerpoint.storage import changes, keys
+from cornerpoint.storage.database import Database
+from cornerpoint.storage.keys import KeyRecord
+from cornerpoint.storage.migrating import migrate
+from cornerpoint.validation import refuse_unknown
+
+Role = Literal["search", "write", "admin"]
+"""Each may do all that those before it may."""
+ROLES: tuple[str, ...] = get_args(Role)
+ENVIRONMENT_KEY = "CORNERPOINT_API_KEY"
+
+
+@dataclass(frozen=True)
+class Caller:
+    key: str | None
+    """The key's name; None where the service has no keys."""
+    role: str
+    collections: Sequence[str] | None = None
+
+    def has_role(self, role: str) -> bool:
+        return ROLES.index(self.role) >= ROLES.index(role)
+
+    def may_use(self, collection: str) -> bool:
+        return self.collections is None or collection in self.collections
+
+
+class Keys:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self._database = database
+        self.place = database.place
+        self._on_loopback = is_loopback(settings.host)
+        self._environment_digest = settings.api_key and _digest(settings.api_key.get_secret_value())
+
+    @classmethod
+    def opened(cls, settings: Settings) -> "Keys":
+        """Manage the keys of a service that need not be running."""
+        database = Database(settings)
+        migrate(database)
+        return cls(settings, database)
+
+    def exist(self) -> bool:
+        """Revoked keys count: taking the last key away must not open the door."""
+        if self._environment_digest:
+            return True
+        with self._database.glance() as connection:
+            return keys.ever_made(connection)
+
+    def caller(self, secret: str | None) -> Caller:
+        if secret:
+            digest = _digest(secret)
+            if secrets.compare_digest(digest, self._environment_digest or ""):
+                return Caller(ENVIRONMENT_KEY, "admin")
+            with self._database.glance() as connection:
+                record = keys.find_valid(connection, digest)
+            if record:
+                return Caller(record.name, record.role, record.collections)
+        if self._on_loopback and not self.exist():
+            return Caller(None, "admin")
+        if secret:
+            raise UnauthorizedError("this key is unknown, or was revoked")
+        raise UnauthorizedError("send a key in the header `Authorization: Bearer KEY`")
+
+    def create(self, name: str, role: str, collections: Sequence[str]) -> str:
+        """Return the new secret, which is stored nowhere."""
+        refuse_unknown("role", [role], ROLES)
+        if not (name.isprintable() and 0 < len(name) <= limits.NAME_LENGTH):
+            raise InvalidError(f"a key's name is 1 to {limits.NAME_LENGTH} printable characters")
+        secret = f"cp_{secrets.token_urlsafe(32)}"
+        try:
+            with self._database.writing() as connection:
+                keys.add(connection, name, _digest(secret), role, list(collections) or None)
+                changes.record(connection, None, "create key", None, [name])
+        except IntegrityError:
+            raise ConflictError(f"there is a key named {name!r}, or there was") from None
+        return secret
+
+    def every(self) -> list[KeyRecord]:
+        with self._database.glance() as connection:
+            return keys.every(connection)
+
+    def revoke(self, name: str) -> None:
+        if name not in {record.name for record in self.every()}:
+            raise NotFoundError(f"there is no key named {name!r}")
+        with self._database.writing() as connection:
+            keys.revoke(connection, name)
+            changes.record(connection, None, "revoke key", None, [name])
+
+    def recorded_changes(self, before: int | None, limit: int) -> list[dict[str, Any]]:
+        with self._database.glance() as connection:
+            return changes.page(connection, before, limit)
+
+
+def _digest(secret: str) -> str:
+    """Keys are 256 random bits, so a fast hash is as safe as a slow one."""
+    return hashlib.sha256(secret.strip().encode()).hexdigest()

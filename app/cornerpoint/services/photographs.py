@@ -1,0 +1,151 @@
+"""Cases that come as photographs: storing them, correcting their masks, and showing them."""
+
+import hashlib
+from collections.abc import Mapping
+
+import numpy as np
+import orjson
+
+from cornerpoint.arrays import FloatArray
+from cornerpoint.descriptor.features import FeatureSet
+from cornerpoint.descriptor.vectors import describe_lesion, require_every_feature, require_preset
+from cornerpoint.errors import ConflictError, NotFoundError
+from cornerpoint.imaging.lesion import Lesion, read_lesion
+from cornerpoint.imaging.storing import frame_mask_png, storable_mask, storable_picture, thumbnail
+from cornerpoint.schemas.cases import Case, CaseLabels, Picture
+from cornerpoint.services.cases import relabeled, shown, stored_case, unlabeled
+from cornerpoint.services.changing import Draft, changing
+from cornerpoint.services.service import Service, Target
+from cornerpoint.storage import attachments, cases
+from cornerpoint.storage.attachments import PicturePart, Pictures
+from cornerpoint.storage.cases import CaseRecord
+
+
+def put_image(
+    service: Service,
+    key: str | None,
+    name: str,
+    case_id: str,
+    image: bytes,
+    mask: bytes | None,
+    labels: CaseLabels,
+    extras: Mapping[str, FloatArray],
+    replace: bool,
+) -> tuple[Case, bool]:
+    """Return the stored case, and whether it is new. A retry keeps whatever it omits."""
+    target, digest = service.target(name), hashlib.sha256(image).hexdigest()
+    features = target.features
+    require_preset(features)
+    with service.database.glance() as connection:
+        seen = cases.find(connection, target.id, [case_id]).get(case_id)
+    if seen and _has_picture(seen, digest, replace):
+        extras = {**stored_extras(features, seen), **extras}
+        if mask is None and picture_of(seen)["mask"] == "given":
+            mask = _part(service, target, case_id, "mask")[1]
+    draft = photographed(features, case_id, image, mask, extras, digest)
+    with changing(service, target, key, "put picture", [case_id]) as change:
+        found = change.find([case_id])
+        old = found.get(case_id)
+        if old and _has_picture(old, digest, replace) and old != seen and mask is None:
+            draft = Draft(old)  # A retry that raced with a mask's correction must not undo it.
+        record = relabeled(_labeled_as(draft.record, old), labels)
+        (record,) = change.store([draft._replace(record=record)], found)
+    return shown(features, record), old is None
+
+
+def put_mask(service: Service, key: str | None, name: str, case_id: str, mask: bytes) -> Case:
+    target = service.target(name)
+    seen = stored_case(service, target, case_id)
+    image, digest = _part(service, target, case_id, "image")[1], picture_of(seen)["digest"]
+    extras = stored_extras(target.features, seen)
+    draft = photographed(target.features, case_id, image, mask, extras, digest)
+    with changing(service, target, key, "correct mask", [case_id]) as change:
+        old = change.require(case_id)
+        if old.picture is None or picture_of(old)["digest"] != digest:
+            raise ConflictError(f"case {case_id!r} got another picture meanwhile")
+        draft = draft._replace(record=_labeled_as(draft.record, old))
+        (record,) = change.store([draft], {case_id: old})
+    return shown(target.features, record)
+
+
+def read_picture(service: Service, name: str, case_id: str, part: PicturePart) -> tuple[str, bytes]:
+    """Return a media type and bytes."""
+    target = service.target(name)
+    media_type, content = _part(service, target, case_id, part)
+    if part == "mask":
+        picture = picture_of(stored_case(service, target, case_id))
+        return "image/png", frame_mask_png(content, (picture["width"], picture["height"]))
+    return ("image/jpeg" if part == "thumbnail" else media_type), content
+
+
+def photographed(
+    features: FeatureSet,
+    case_id: str,
+    image: bytes,
+    mask: bytes | None,
+    extras: Mapping[str, FloatArray],
+    digest: str,
+) -> Draft:
+    """Describe a photograph, and return it as a case without labels."""
+    lesion = read_lesion(image, mask)
+    description = describe_lesion(features, lesion, extras)
+    require_every_feature(features, description)
+    stored, media_type = storable_picture(image)
+    picture = orjson.dumps(facts_of(lesion, digest)).decode()
+    record = unlabeled(case_id, cases.vector_bytes(description.row))
+    return Draft(
+        record._replace(has_diagrams=True, picture=picture),
+        description.diagrams,
+        Pictures(media_type, thumbnail(lesion), storable_mask(lesion), stored),
+    )
+
+
+def facts_of(lesion: Lesion, digest: str) -> Picture:
+    width, height = lesion.frame_size
+    return {
+        "digest": digest,
+        "mask": lesion.mask_source,
+        "warnings": list(lesion.warnings),
+        "width": width,
+        "height": height,
+    }
+
+
+def picture_of(record: CaseRecord) -> Picture:
+    if record.picture is None:
+        raise _no_picture(record.id)
+    picture: Picture = orjson.loads(record.picture)
+    return picture
+
+
+def stored_extras(features: FeatureSet, record: CaseRecord) -> dict[str, FloatArray]:
+    row = cases.vector_rows([record.vector], features.layout.width)[0].astype(np.float64)
+    return {name: row[features.columns(name)] for name in features.descriptor.extra}
+
+
+def _has_picture(old: CaseRecord, digest: str, replace: bool) -> bool:
+    """Return whether the case has this very picture; raise if another may not take its place."""
+    same = old.picture is not None and picture_of(old)["digest"] == digest
+    if not (same or replace):
+        has = "another picture" if old.picture else "vectors of its own"
+        raise ConflictError(f"case {old.id!r} has {has}; add ?replace=true to replace it")
+    return same
+
+
+def _labeled_as(record: CaseRecord, old: CaseRecord | None) -> CaseRecord:
+    if old is None:
+        return record
+    return old._replace(has_diagrams=True, picture=record.picture, vector=record.vector)
+
+
+def _part(service: Service, target: Target, case_id: str, part: PicturePart) -> tuple[str, bytes]:
+    with service.database.glance() as connection:
+        found = attachments.read_picture(connection, target.id, case_id, part)
+    if found is None:
+        stored_case(service, target, case_id)
+        raise _no_picture(case_id)
+    return found
+
+
+def _no_picture(case_id: str) -> NotFoundError:
+    return NotFoundError(f"case {case_id!r} was stored without a photograph")

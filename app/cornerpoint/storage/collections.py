@@ -1,0 +1,64 @@
+"""Queries on collections."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
+
+from cornerpoint.storage.tables import collections
+
+
+class CollectionRecord(NamedTuple):
+    id: int
+    name: str | None
+    descriptor: str
+    revision: int
+    case_count: int
+    calibration: str
+    generation: int
+    changes_left: int
+    fits: list[dict[str, float]]
+
+
+_BY_NAME = collections.c.name == bindparam("name")
+_STAMP = select(collections.c.id, collections.c.revision, collections.c.descriptor).where(_BY_NAME)
+_FIND = select(collections).where(_BY_NAME)
+_UPDATE = update(collections).where(collections.c.id == bindparam("collection_id"))
+_ADVANCE = _UPDATE.values(revision=collections.c.revision + 1).returning(collections)
+
+
+def stamp(connection: Connection, name: str) -> tuple[int, int, str] | None:
+    """Return the id, revision and descriptor: the least that tells whether a cache is current."""
+    row = connection.execute(_STAMP, {"name": name}).first()
+    return None if row is None else (row[0], row[1], row[2])
+
+
+def find(connection: Connection, name: str) -> CollectionRecord | None:
+    row = connection.execute(_FIND, {"name": name}).first()
+    return None if row is None else CollectionRecord(*row)
+
+
+def names(connection: Connection) -> list[str]:
+    name = collections.c.name
+    return list(connection.scalars(select(name).where(name.is_not(None)).order_by(name)))
+
+
+def create(connection: Connection, name: str | None, descriptor: str, calibration: str) -> int:
+    """Return the new collection's id. A taken name raises `IntegrityError`."""
+    counters = {"revision": 0, "case_count": 0, "generation": 0, "changes_left": 0}
+    values = {"name": name, "descriptor": descriptor, "calibration": calibration, **counters}
+    statement = insert(collections).values(fits=[], **values).returning(collections.c.id)
+    return int(connection.execute(statement).scalar_one())
+
+
+def advance(connection: Connection, collection_id: int) -> CollectionRecord | None:
+    """Take the next revision. The row stays locked until the commit, which orders all writes."""
+    row = connection.execute(_ADVANCE, {"collection_id": collection_id}).first()
+    return None if row is None else CollectionRecord(*row)
+
+
+def change(connection: Connection, collection_id: int, **values: Any) -> None:
+    connection.execute(_UPDATE, {"collection_id": collection_id, **values})
+
+
+def remove(connection: Connection, collection_id: int) -> None:
+    connection.execute(delete(collections).where(collections.c.id == collection_id))

@@ -1,0 +1,46 @@
+"""Queries on API keys. Only their digests are stored, and a revoked key keeps its row."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from cornerpoint.storage.changes import now
+from cornerpoint.storage.tables import keys
+
+
+class KeyRecord(NamedTuple):
+    name: str
+    role: str
+    collections: list[str] | None
+    created: str
+    revoked: str | None
+
+
+_RECORDS = select(*(keys.c[name] for name in KeyRecord._fields))
+_VALID = _RECORDS.where(keys.c.digest == bindparam("digest"), keys.c.revoked.is_(None))
+_ANY = select(keys.c.name).limit(1)
+
+
+def find_valid(connection: Connection, digest: str) -> KeyRecord | None:
+    row = connection.execute(_VALID, {"digest": digest}).first()
+    return None if row is None else KeyRecord(*row)
+
+
+def ever_made(connection: Connection) -> bool:
+    return connection.execute(_ANY).first() is not None
+
+
+def every(connection: Connection) -> list[KeyRecord]:
+    return [KeyRecord(*row) for row in connection.execute(_RECORDS.order_by(keys.c.name))]
+
+
+def add(
+    connection: Connection, name: str, digest: str, role: str, collections: list[str] | None
+) -> None:
+    values = {"name": name, "digest": digest, "role": role, "collections": collections}
+    connection.execute(insert(keys).values(created=now(), **values))
+
+
+def revoke(connection: Connection, name: str) -> None:
+    valid = keys.c.name == name, keys.c.revoked.is_(None)
+    connection.execute(update(keys).where(*valid).values(revoked=now()))

@@ -1,0 +1,34 @@
+"""Queries on numbers that are measured once for each calibration, so that replicas agree."""
+
+import numpy as np
+from sqlalchemy import Connection, delete, insert, select
+
+from cornerpoint.arrays import FloatArray
+from cornerpoint.storage.tables import collections, statistics
+
+
+def read(connection: Connection, owner: int, name: str) -> tuple[int, FloatArray] | None:
+    """Return the latest numbers of this name, and the generation that they were measured in."""
+    query = select(statistics.c.generation, statistics.c.numbers).where(
+        statistics.c.collection_id == owner, statistics.c.name == name
+    )
+    row = connection.execute(query).first()
+    return None if row is None else (row[0], np.frombuffer(row[1], dtype="<f8").copy())
+
+
+def keep_first(
+    connection: Connection, owner: int, name: str, generation: int, numbers: FloatArray
+) -> FloatArray:
+    """Store `numbers`, unless another process was quicker. Return those that stand."""
+    locked = select(collections.c.id).where(collections.c.id == owner).with_for_update()
+    if connection.execute(locked).first() is None:
+        return numbers
+    stored = read(connection, owner, name)
+    if stored and stored[0] >= generation:
+        return stored[1] if stored[0] == generation else numbers
+    same = statistics.c.collection_id == owner, statistics.c.name == name
+    connection.execute(delete(statistics).where(*same))
+    blob = numbers.astype("<f8").tobytes()
+    values = {"collection_id": owner, "name": name, "generation": generation, "numbers": blob}
+    connection.execute(insert(statistics), values)
+    return numbers

@@ -1,0 +1,132 @@
+"""The schema. A change here needs the same change in `migrations/`."""
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
+
+schema = MetaData()
+
+# Both databases then sort ids as Python does.
+_Name = Text().with_variant(Text(collation="C"), "postgresql")
+_Serial = BigInteger().with_variant(Integer(), "sqlite")
+
+
+def _of_collection() -> Column[int]:
+    owner = ForeignKey("collections.id", ondelete="CASCADE")
+    return Column("collection_id", Integer, owner, primary_key=True)
+
+
+def _of_case(column: str = "case_id") -> ForeignKeyConstraint:
+    target = ["cases.collection_id", "cases.id"]
+    return ForeignKeyConstraint(["collection_id", column], target, ondelete="CASCADE")
+
+
+collections = Table(
+    "collections",
+    schema,
+    Column("id", Integer, primary_key=True),  # Never reused: caches are keyed by it.
+    Column("name", _Name, unique=True),  # Null while it is being restored, which hides it.
+    Column("descriptor", Text, nullable=False),
+    Column("revision", BigInteger, nullable=False),
+    Column("case_count", BigInteger, nullable=False),
+    Column("calibration", Text, nullable=False),
+    Column("generation", BigInteger, nullable=False),  # Counts calibrations and fits.
+    Column("changes_left", BigInteger, nullable=False),  # Until the next calibration.
+    Column("fits", JSON, nullable=False),  # Weight ÷ scale by feature, the latest fit last.
+    sqlite_autoincrement=True,
+)
+
+cases = Table(
+    "cases",
+    schema,
+    _of_collection(),
+    Column("id", _Name, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    Column("lot", Integer, nullable=False),  # A hash of the id: its order is a fixed shuffle.
+    Column("diagnosis", Text),
+    Column("diagnosis_key", _Name),
+    Column("lesion_id", _Name),
+    Column("metadata", Text, nullable=False),
+    Column("corrected", Boolean, nullable=False),
+    Column("has_diagrams", Boolean, nullable=False),
+    Column("picture", Text),
+    Column("vector", LargeBinary, nullable=False),  # Little-endian float32.
+    Index("cases_by_revision", "collection_id", "revision"),
+    Index("cases_by_lot", "collection_id", "lot", "id"),
+    Index("cases_by_diagnosis", "collection_id", "diagnosis_key", "id"),
+    Index("cases_by_lesion", "collection_id", "lesion_id", "id"),
+)
+
+diagrams = Table(
+    "diagrams",
+    schema,
+    Column("collection_id", Integer, primary_key=True),
+    Column("case_id", _Name, primary_key=True),
+    Column("sizes", Text, nullable=False),  # JSON: the number of points by name, in order.
+    Column("points", LargeBinary, nullable=False),  # Little-endian float64 pairs.
+    _of_case(),
+)
+
+pictures = Table(
+    "pictures",
+    schema,
+    Column("collection_id", Integer, primary_key=True),
+    Column("case_id", _Name, primary_key=True),
+    Column("media_type", Text, nullable=False),
+    # Small ones first: SQLite reads through every column that lies before the one asked for.
+    Column("thumbnail", LargeBinary, nullable=False),
+    Column("mask", LargeBinary, nullable=False),
+    Column("image", LargeBinary, nullable=False),
+    _of_case(),
+)
+
+tombstones = Table(
+    "tombstones",
+    schema,
+    _of_collection(),
+    Column("case_id", _Name, primary_key=True),
+    Column("revision", BigInteger, nullable=False),
+    Index("tombstones_by_revision", "collection_id", "revision"),
+)
+
+statistics = Table(
+    "statistics",
+    schema,
+    _of_collection(),
+    Column("name", _Name, primary_key=True),
+    Column("generation", BigInteger, nullable=False),
+    Column("numbers", LargeBinary, nullable=False),  # Little-endian float64.
+)
+
+keys = Table(
+    "keys",
+    schema,
+    Column("name", _Name, primary_key=True),
+    Column("digest", Text, nullable=False, unique=True),
+    Column("role", Text, nullable=False),
+    Column("collections", JSON(none_as_null=True)),  # Null means all.
+    Column("created", Text, nullable=False),
+    Column("revoked", Text),
+)
+
+changes = Table(
+    "changes",
+    schema,
+    Column("number", _Serial, primary_key=True),
+    Column("time", Text, nullable=False),
+    Column("key", Text),
+    Column("action", Text, nullable=False),
+    Column("collection", _Name),
+    Column("subjects", JSON, nullable=False),
+)
