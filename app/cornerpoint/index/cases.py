@@ -1,39 +1,90 @@
 """The cases of one collection, in memory."""
 
-import json
 import threading
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
-from cornerpoint.arrays import Float32Array
-from cornerpoint.index.distances import feature_distances
+from cornerpoint.arrays import Float32Array, IntArray
+from cornerpoint.index.filters import selected
+from cornerpoint.index.labels import LabelList, Packed, pack_ids, pack_labels
 from cornerpoint.index.layout import Layout, Metric, Weighting
 from cornerpoint.index.records import Condition, Hits, Labels, Selection
+from cornerpoint.index.regrouping import (
+    UNGROUPED_CASES,
+    column_importance,
+    due_parts,
+    regroup,
+    segment_capacity,
+)
+from cornerpoint.index.search import search_parts
+from cornerpoint.index.segments import Grouped, Part, Tail
+from cornerpoint.index.table import FIELDS, TEXT, read_rows
 
 
 class CaseIndex:
+    """Readers take no lock: they read one tuple of parts, which writers replace as a whole."""
+
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self._cases: dict[str, tuple[Labels, Float32Array]] = {}
-        self._lock = threading.Lock()
+        self._parts: tuple[Part, ...] = ()
+        self._tail: Tail | None = None
+        self._expected = 0
+        self._diagnoses: Counter[str | None] = Counter()
+        self._usual: Weighting | None = None
+        self._regrouper: threading.Thread | None = None
+        self._is_open = True
+        self._writing = threading.Lock()
 
     def __len__(self) -> int:
-        return len(self._cases)
+        return sum(part.living for part in self._parts)
 
     def reserve(self, count: int) -> None:
         """Announce that `count` cases are about to be added."""
+        with self._writing:
+            self._expected = count
 
     def apply(self, labels: Sequence[Labels], rows: Float32Array, deleted: Sequence[str]) -> None:
-        with self._lock:
-            for name in deleted:
-                self._cases.pop(name, None)
-            for label, row in zip(labels, np.array(rows, np.float32), strict=True):
-                self._cases[label.id] = label, row
+        """Delete, then insert or replace, all at one moment. `rows` has shape (n, width)."""
+        rows = np.reshape(rows, (len(labels), self.layout.width))
+        latest = {label.id: position for position, label in enumerate(labels)}
+        if len(latest) < len(labels):
+            labels, rows = [labels[at] for at in latest.values()], rows[list(latest.values())]
+        added = pack_labels(labels)
+        gone = [added, pack_ids(list(set(deleted)))] if deleted else [added]
+        with self._writing:
+            parts, removed = list(self._parts), []
+            for at, part in enumerate(parts):
+                for wanted in gone:
+                    slots = parts[at].slots_of(wanted)
+                    if len(slots := slots[slots >= 0]):
+                        removed += [label.diagnosis for label in LabelList(part.table[:, slots])]
+                        parts[at] = parts[at].without(slots)
+            self._publish(self._appended(parts, added, rows))
+            self._diagnoses.update([label.diagnosis for label in labels])
+            for diagnosis in removed:
+                self._diagnoses[diagnosis] -= 1
+                if not self._diagnoses[diagnosis]:
+                    del self._diagnoses[diagnosis]
 
     def tune(self, weighting: Weighting) -> None:
-        """Name the collection's usual weighting."""
+        """Name the collection's usual weighting, and regroup in the background if that is due."""
+        with self._writing:
+            self._usual = weighting
+            if self._regrouper is None and self._due():
+                self._regrouper = threading.Thread(target=self._regroup, name="regrouping")
+                self._regrouper.start()
+
+    def settle(self) -> None:
+        """Wait until the regrouping that `tune` started is done."""
+        if regrouper := self._regrouper:
+            regrouper.join()
+
+    def close(self) -> None:
+        """Stop regrouping. Searches that are under way still get their answers."""
+        self._is_open = False
+        self.settle()
 
     def search(
         self,
@@ -43,73 +94,107 @@ class CaseIndex:
         selection: Selection,
         exact: bool = True,
     ) -> Hits:
-        with self._lock:
-            labels, rows = self.fetch(self._members(selection))
-        distances = feature_distances(self.layout, weighting.units, query, rows)
-        totals = weighting.total(distances)
-        kept: list[int] = []
-        seen = set()
-        for at in np.argsort(totals, kind="stable"):
-            lesion = labels[at].lesion_id
-            if len(kept) < limit and not (selection.one_per_lesion and lesion in seen):
-                kept.append(at)
-                if lesion is not None:
-                    seen.add(lesion)
-        return Hits([labels[at] for at in kept], rows[kept], distances[kept], totals[kept], True)
+        """Return the `limit` nearest cases to `query`, shape (width,), among those selected."""
+        return search_parts(self.layout, self._parts, query, weighting, limit, selection, exact)
 
     def fetch(self, ids: Sequence[str]) -> tuple[list[Labels], Float32Array]:
-        found = [case for name in ids if (case := self._cases.get(name))]
-        rows = np.array([row for _, row in found], np.float32).reshape(-1, self.layout.width)
-        return [label for label, _ in found], rows
+        """Return the labels and the rows, shape (n, width), of those of `ids` that are known."""
+        parts, wanted = self._parts, pack_ids(ids)
+        table = np.zeros((FIELDS, len(ids)), np.int64)
+        for part in parts:
+            slots = part.slots_of(wanted)
+            table[:, slots >= 0] = part.table[:, slots[slots >= 0]]
+        table = table[:, table[TEXT] != 0]
+        return list(LabelList(table)), read_rows(table, self.layout.width)
 
     def members(self, selection: Selection) -> list[str]:
-        with self._lock:
-            return self._members(selection)
-
-    def _members(self, selection: Selection) -> list[str]:
-        return sorted(name for name, case in self._cases.items() if _selects(selection, case[0]))
+        """Return the sorted ids of the selected cases, with every picture of each lesion."""
+        parts, ids = self._parts, []
+        for part, allowed in zip(parts, selected(parts, selection), strict=True):
+            ids += LabelList(part.table[:, allowed]).ids
+        return sorted(ids)
 
     def diagnosis_counts(self) -> dict[str, int]:
-        with self._lock:
-            diagnoses = (label.diagnosis for label, _ in self._cases.values())
-            return dict(Counter(diagnosis for diagnosis in diagnoses if diagnosis is not None))
+        with self._writing:
+            return {name: count for name, count in self._diagnoses.items() if name is not None}
 
-    def close(self) -> None:
-        """Stop background work."""
+    def _publish(self, parts: list[Part]) -> None:
+        kept = [part for part in parts if part.living]
+        if not any(part.segment is self._tail for part in kept):
+            self._tail = None
+        self._parts = tuple(sorted(kept, key=lambda part: -part.living))
 
+    def _appended(self, parts: list[Part], added: Packed, rows: Float32Array) -> list[Part]:
+        start = 0
+        while start < len(rows):
+            if self._tail is None or not self._tail.room:
+                self._tail = Tail(self.layout.width, self._tail_capacity(len(rows) - start))
+                parts.append(Part(self._tail, np.zeros(0, bool), 0))
+            stop = min(start + self._tail.room, len(rows))
+            self._tail.append(Packed(added.table[:, start:stop], added.text), rows[start:stop])
+            at = next(at for at, part in enumerate(parts) if part.segment is self._tail)
+            alive = np.concatenate([parts[at].alive, np.ones(stop - start, bool)])
+            parts[at] = Part(self._tail, alive, parts[at].living + stop - start)
+            self._expected = max(self._expected - (stop - start), 0)
+            start = stop
+        return parts
 
-def _selects(selection: Selection, label: Labels) -> bool:
-    return (
-        (selection.diagnoses is None or label.diagnosis in selection.diagnoses)
-        and selection.labeled in (None, label.diagnosis is not None)
-        and (selection.ids is None or label.id in selection.ids)
-        and label.id not in selection.exclude_ids
-        and label.lesion_id not in selection.exclude_lesions
-        and all(
-            _meets(condition, json.loads(label.metadata).get(key))
-            for key, condition in selection.metadata.items()
-        )
-    )
+    def _tail_capacity(self, needed: int) -> int:
+        """Tails that fill up before they are regrouped double, so that there are few."""
+        doubled = 2 * (self._tail.filled if self._tail else UNGROUPED_CASES)
+        return min(max(needed, self._expected or doubled), segment_capacity(self.layout.width))
 
+    def _due(self) -> list[Part]:
+        if self._usual is None or not self._is_wanted():
+            return []
+        importance = column_importance(self.layout, self._usual)
+        return due_parts(self._parts, self.layout.width, importance)
 
-def _meets(condition: Condition, value: object) -> bool:
-    if not isinstance(value, str | int | float):
-        return False
-    if condition.among is not None and not any(
-        value == one and isinstance(value, bool) == isinstance(one, bool) for one in condition.among
-    ):
-        return False
-    if isinstance(value, str | bool):
-        return (condition.gte, condition.gt, condition.lte, condition.lt) == (None,) * 4
-    return (
-        (condition.gte is None or value >= condition.gte)
-        and (condition.gt is None or value > condition.gt)
-        and (condition.lte is None or value <= condition.lte)
-        and (condition.lt is None or value < condition.lt)
-    )
+    def _is_wanted(self) -> bool:
+        return self._is_open and threading.main_thread().is_alive()
+
+    def _regroup(self) -> None:
+        try:
+            while self._regroup_once():
+                pass
+        except BaseException:
+            self._regrouper = None  # The old parts still answer, and the next `tune` tries again.
+            raise
+
+    def _regroup_once(self) -> bool:
+        with self._writing:
+            sources, usual = self._due(), self._usual
+            if not sources or usual is None:
+                self._regrouper = None
+                return False
+            if any(part.segment is self._tail for part in sources):
+                self._tail = None
+        if made := regroup(self.layout, usual, sources, self._is_wanted):
+            self._replace(sources, *made)
+        return True
+
+    def _replace(self, sources: list[Part], segment: Grouped, origins: IntArray) -> None:
+        """Put `segment` in the place of `sources`, less what was deleted from them meanwhile."""
+        with self._writing:
+            current = {part.segment: part for part in self._parts}
+            flags = [
+                current.pop(part.segment).alive
+                if part.segment in current
+                else np.zeros_like(part.alive)
+                for part in sources
+            ]
+            alive = np.concatenate(flags)[origins]
+            self._publish([*current.values(), Part(segment, alive, int(np.count_nonzero(alive)))])
 
 
 def warm_up() -> None:
-    """Compile the kernels."""
-    row = np.zeros((1, 2), np.float32)
-    feature_distances(Layout((2,), (Metric.MODULUS,)), np.ones(2), row[0], row)
+    """Compile every kernel, or load it from the cache."""
+    count = 2 * UNGROUPED_CASES
+    rows = np.arange(2 * count, dtype=np.float32).reshape(count, 2)
+    weighting = Weighting(np.ones(1), np.ones(2))
+    index = CaseIndex(Layout((2,), (Metric.MODULUS,)))
+    index.apply([Labels(str(case), None, None, "{}") for case in range(count)], rows, [])
+    index.tune(weighting)
+    index.settle()
+    selection = Selection(metadata={"": Condition(among=range(16))}, exclude_ids=["0"])
+    index.search(rows[0], weighting, 1, selection)

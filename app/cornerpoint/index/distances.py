@@ -1,14 +1,17 @@
 """The true distance of each feature, accumulated in float64.
 
-The square of any float32, denormals included, is a normal float64, so nothing is rescaled.
+The square of any float32, denormals included, is a normal float64, so nothing overflows.
+The order of every sum is fixed, so equal cases tie exactly, wherever they are kept.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray, IntArray
-from cornerpoint.compiled import summing_kernel
+from cornerpoint.compiled import inner_kernel, kernel
+from cornerpoint.index import lanes
 from cornerpoint.index.layout import Layout, Metric
 
 
@@ -37,51 +40,61 @@ def _distances(
     if not units.shape == left.shape[1:] == right.shape[1:] == (layout.width,):
         raise ValueError(f"units and rows must have {layout.width} columns")
     distances = np.empty((len(right), len(layout.sizes)))
-    metrics = np.array(layout.metrics, np.int64)
-    _fill_distances(layout.offsets, metrics, units, left, right, distances)
+    ones = np.ones(layout.width, np.float32)
+    _fill_distances(layout.offsets, layout.metric_codes, units, ones, left, right, distances)
     return distances
 
 
-@summing_kernel
+@kernel
 def _fill_distances(
     offsets: IntArray,
     metrics: IntArray,
     units: FloatArray,
+    ones: Float32Array,
     left: Float32Array,
     right: Float32Array,
     distances: FloatArray,
 ) -> None:
+    unscaled = lanes.floats_at(ones.ctypes.data)
     for row in range(len(right)):
-        a, b = left[min(row, len(left) - 1)], right[row]
+        a = lanes.floats_at(left[min(row, len(left) - 1)].ctypes.data)
+        b = lanes.floats_at(right[row].ctypes.data)
         for feature in range(len(metrics)):
             start, stop = offsets[feature], offsets[feature + 1]
             distances[row, feature] = feature_distance(
-                metrics[feature], units[start:stop], a[start:stop], b[start:stop]
+                metrics[feature], start, stop, units, a, b, unscaled
             )
 
 
-@summing_kernel
-def feature_distance(metric: int, units: FloatArray, a: Float32Array, b: Float32Array) -> float:
-    total = 0.0
-    if metric == Metric.MODULUS:
-        for j in range(len(a) // 2):
-            real = np.float64(a[2 * j]) - b[2 * j]
-            imaginary = np.float64(a[2 * j + 1]) - b[2 * j + 1]
-            total += math.sqrt(real * real + imaginary * imaginary)
-        return total
-    if metric == Metric.L1:
-        for j in range(len(a)):
-            total += units[j] * abs(np.float64(a[j]) - b[j])
-        return total
+@inner_kernel
+def feature_distance(
+    metric: int, start: int, stop: int, units: FloatArray, a: Any, b: Any, unscale: Any
+) -> float:
+    """Return the distance of a[start:stop] from (b·unscale)[start:stop], all pointers to floats."""
+    sums = squares_a = squares_b = lanes.zeros_like(lanes.load_reals(a, start, stop))
+    moduli = lanes.zeros_like(lanes.pair_roots(sums))
+    for at in range(start, stop, lanes.REALS):
+        x = lanes.load_reals(a, at, stop)
+        y = lanes.multiply(lanes.load_reals(b, at, stop), lanes.load_reals(unscale, at, stop))
+        gap = lanes.subtract(x, y)
+        if metric == Metric.MODULUS:
+            moduli = lanes.add(moduli, lanes.pair_roots(lanes.multiply(gap, gap)))
+        elif metric == Metric.L1:
+            sizes = lanes.multiply(lanes.absolute(gap), lanes.load_reals(units, at, stop))
+            sums = lanes.add(sums, sizes)
+        elif metric == Metric.L2:
+            sums = lanes.add(sums, lanes.multiply(gap, gap))
+        else:
+            sums = lanes.add(sums, lanes.multiply(x, y))
+            squares_a = lanes.add(squares_a, lanes.multiply(x, x))
+            squares_b = lanes.add(squares_b, lanes.multiply(y, y))
+    total: float = lanes.total(moduli) if metric == Metric.MODULUS else lanes.total(sums)
     if metric == Metric.L2:
-        for j in range(len(a)):
-            total += (np.float64(a[j]) - b[j]) ** 2
         return math.sqrt(total)
-    aa = bb = 0.0
-    for j in range(len(a)):
-        total += np.float64(a[j]) * b[j]
-        aa += np.float64(a[j]) * a[j]
-        bb += np.float64(b[j]) * b[j]
-    if aa == 0 or bb == 0:
-        return 0.0 if aa == bb else 1.0
-    return min(max(1 - total / math.sqrt(aa * bb), 0.0), 2.0)
+    if metric != Metric.COSINE:
+        return total
+    # A zero vector has no direction: it is at 0 from another one, and at 1 from all else.
+    square_a, square_b = lanes.total(squares_a), lanes.total(squares_b)
+    if square_a == 0 or square_b == 0:
+        return 0.0 if square_a == square_b else 1.0
+    return min(max(1 - total / math.sqrt(square_a * square_b), 0.0), 2.0)

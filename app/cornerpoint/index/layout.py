@@ -32,6 +32,16 @@ class Layout:
         return np.cumsum((0, *self.sizes), dtype=np.int64)
 
     @cached_property
+    def metric_codes(self) -> IntArray:
+        """Shape (features,): `metrics`, as kernels take them."""
+        return np.array(self.metrics, dtype=np.int64)
+
+    @cached_property
+    def column_features(self) -> IntArray:
+        """Shape (width,): the feature of each column."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
     def width(self) -> int:
         return sum(self.sizes)
 

@@ -1,0 +1,45 @@
+"""Turns a selection into a flag for each slot, which the scan reads before any code."""
+
+import numpy as np
+
+from cornerpoint.arrays import BoolArray
+from cornerpoint.index.labels import pack_ids
+from cornerpoint.index.metadata import among
+from cornerpoint.index.records import Selection
+from cornerpoint.index.segments import Part
+from cornerpoint.index.table import ABSENT, DIAGNOSIS, LESION, fingerprints
+
+
+def selected(parts: tuple[Part, ...], selection: Selection) -> list[BoolArray]:
+    """Return, for each part, a new array that flags the living cases which `selection` allows."""
+    flags = [part.alive.copy() for part in parts]
+    pairs = list(zip(parts, flags, strict=True))
+    if selection.ids is not None:
+        wanted = pack_ids(selection.ids)
+        for part, allowed in pairs:
+            slots = part.slots_of(wanted)
+            allowed.fill(False)
+            allowed[slots[slots >= 0]] = True
+    if selection.exclude_ids:
+        unwanted = pack_ids(selection.exclude_ids)
+        for part, allowed in pairs:
+            slots = part.slots_of(unwanted)
+            allowed[slots[slots >= 0]] = False
+    if selection.exclude_lesions:
+        lesions = fingerprints(selection.exclude_lesions)
+        for part, allowed in pairs:
+            allowed &= ~among(part.table[LESION], lesions)
+    if selection.diagnoses is not None:
+        diagnoses = fingerprints(selection.diagnoses)
+        for part, allowed in pairs:
+            allowed &= among(part.table[DIAGNOSIS], diagnoses)
+    if selection.labeled is not None:
+        compare = np.not_equal if selection.labeled else np.equal
+        for part, allowed in pairs:
+            allowed &= compare(part.table[DIAGNOSIS], ABSENT)
+    if selection.metadata:
+        for part, allowed in pairs:
+            columns = part.segment.metadata.get(list(selection.metadata), part.table)
+            for column, condition in zip(columns, selection.metadata.values(), strict=True):
+                allowed &= column.meets(condition)
+    return flags

@@ -1,0 +1,118 @@
+"""Orders cases so that neighbors share a block, by median splits along dominant directions."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cornerpoint.arrays import Float32Array, FloatArray, IntArray
+from cornerpoint.compiled import kernel, summing_kernel
+from cornerpoint.index.codes import BLOCK, Ranges
+from cornerpoint.index.vectors import LIST
+
+Sketches = NDArray[np.int8]
+
+SKETCH_COLUMNS = 256
+_SKETCH_SPREADS = 5
+_SAMPLE = 256
+_ROUNDS = 4
+
+
+def sketch_plan(ranges: Ranges, importance: FloatArray) -> tuple[IntArray, FloatArray]:
+    """Return the columns that weigh most, and what to multiply each by to fit a byte."""
+    gains = ranges.spreads * importance
+    columns = np.sort(np.argsort(-gains)[:SKETCH_COLUMNS])
+    relative = gains[columns] / (gains.max() or 1)
+    return columns, 127 / _SKETCH_SPREADS * relative / np.maximum(ranges.spreads[columns], 1e-60)
+
+
+@kernel
+def sketch(
+    rows: Float32Array, centers: FloatArray, columns: IntArray, scales: FloatArray, out: Sketches
+) -> None:
+    for row in range(len(rows)):
+        for at in range(len(columns)):
+            value = (rows[row, columns[at]] - centers[columns[at]]) * scales[at]
+            out[row, at] = int(min(max(value, -127.0), 127.0))
+
+
+@summing_kernel
+def similar_order(sketches: Sketches) -> IntArray:
+    """Return a permutation of the cases. Splits fall between lists, then between blocks."""
+    count, width = sketches.shape
+    order, heights = np.empty(count, np.int64), np.empty(count, np.float32)
+    for case in range(count):
+        order[case] = case
+    direction = np.empty(width, np.float32)
+    pending = np.empty((64, 2), np.int64)
+    pending[0, 0], pending[0, 1], depth = 0, count, 1
+    while depth:
+        depth -= 1
+        start, stop = pending[depth, 0], pending[depth, 1]
+        if stop - start <= BLOCK:
+            continue
+        _find_direction(sketches, order[start:stop], direction)
+        for at in range(start, stop):
+            case, height = order[at], np.float32(0)
+            for column in range(width):
+                height += direction[column] * np.float32(sketches[case, column])
+            heights[at] = height
+        unit = LIST if stop - start > LIST else BLOCK
+        middle = start + (stop - start + unit - 1) // unit // 2 * unit
+        _partition(heights, order, start, middle, stop)
+        pending[depth, 0], pending[depth, 1] = middle, stop
+        pending[depth + 1, 0], pending[depth + 1, 1] = start, middle
+        depth += 2
+    return order
+
+
+@summing_kernel
+def _find_direction(sketches: Sketches, cases: IntArray, direction: Float32Array) -> None:
+    """Run 2-means on a sample. Unlike a principal axis, it is not led by a few far cases."""
+    width, stride = len(direction), max(len(cases) // _SAMPLE, 1)
+    sample = np.empty(((len(cases) + stride - 1) // stride, width), np.float32)
+    mean, improved = np.empty(width, np.float32), np.empty(width, np.float32)
+    for column in range(width):
+        mean[column] = 0
+    for at in range(len(sample)):
+        case = cases[at * stride]
+        for column in range(width):
+            sample[at, column] = sketches[case, column]
+            mean[column] += sample[at, column]
+    share = np.float32(1 / len(sample))
+    for at in range(len(sample)):
+        for column in range(width):
+            sample[at, column] -= mean[column] * share
+    for column in range(width):
+        direction[column] = sample[0, column] - sample[len(sample) - 1, column]
+    for _ in range(_ROUNDS):
+        for column in range(width):
+            improved[column] = 0
+        for at in range(len(sample)):
+            height = np.float32(0)
+            for column in range(width):
+                height += direction[column] * sample[at, column]
+            sign = np.float32(1 if height > 0 else -1)
+            for column in range(width):
+                improved[column] += sign * sample[at, column]
+        for column in range(width):
+            direction[column] = improved[column]
+
+
+@kernel
+def _partition(heights: Float32Array, order: IntArray, start: int, middle: int, stop: int) -> None:
+    """Move the lowest of start:stop in front of `middle`, by Hoare's selection."""
+    last = stop - 1
+    while start < last:
+        pivot, left, right = heights[middle], start, last
+        while left <= right:
+            while heights[left] < pivot:
+                left += 1
+            while heights[right] > pivot:
+                right -= 1
+            if left <= right:
+                heights[left], heights[right] = heights[right], heights[left]
+                order[left], order[right] = order[right], order[left]
+                left, right = left + 1, right - 1
+        if right < middle:
+            start = left
+        if middle < left:
+            last = right

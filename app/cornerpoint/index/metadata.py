@@ -1,0 +1,139 @@
+"""Metadata as columns, one for each key that filters ask about, so that they need no JSON."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import compress, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+
+from cornerpoint.arrays import BoolArray, IntArray
+from cornerpoint.compiled import kernel
+from cornerpoint.index.labels import LabelList
+from cornerpoint.index.records import Condition
+from cornerpoint.index.table import ABSENT, TEXT_SIZE, fingerprints
+
+_KEPT_COLUMNS = 16
+_COMMON_KEYS = 4
+_CHUNK_BYTES = 16_384
+_TRUE, _FALSE = 2, 3
+_TEXT, _NUMBER, _TRUTH = 1, 2, 3
+_KINDS = {str: _TEXT, int: _NUMBER, float: _NUMBER, bool: _TRUTH}
+
+
+class Column(NamedTuple):
+    """Nine bytes a case, however many values there are."""
+
+    tokens: IntArray
+    """A number's float64 bits, a text's fingerprint, _TRUE, _FALSE, or ABSENT for all else."""
+    is_number: BoolArray
+
+    def meets(self, condition: Condition) -> BoolArray:
+        if condition.among is None:
+            met: BoolArray = self.is_number | (self.tokens != ABSENT)
+        else:
+            wanted = _column(condition.among)
+            met = np.zeros(len(self.tokens), bool)
+            for is_number in set(wanted.is_number.tolist()):
+                tokens = wanted.tokens[wanted.is_number == is_number]
+                met |= among(self.tokens, tokens) & (self.is_number == is_number)
+        for bound, compare in (
+            (condition.gte, np.greater_equal),
+            (condition.gt, np.greater),
+            (condition.lte, np.less_equal),
+            (condition.lt, np.less),
+        ):
+            if bound is not None:
+                met &= self.is_number & compare(self.tokens.view(np.float64), bound)
+        return met
+
+
+def among(tokens: IntArray, wanted: IntArray) -> BoolArray:
+    """Return which of `tokens` are `wanted`. NumPy's `isin` would sort them all."""
+    if len(wanted) <= 8:
+        found = np.zeros(len(tokens), bool)
+        for token in wanted:
+            found |= tokens == token
+        return found
+    return _among_sorted(tokens, np.sort(wanted))
+
+
+@kernel
+def _among_sorted(tokens: IntArray, wanted: IntArray) -> BoolArray:
+    found = np.empty(len(tokens), np.bool_)
+    for case in range(len(tokens)):
+        at, size = 0, len(wanted)
+        while size > 1:
+            half = size // 2
+            at += half * (wanted[at + half] <= tokens[case])
+            size -= half
+        found[case] = wanted[at] == tokens[case]
+    return found
+
+
+class MetadataColumns:
+    """The columns of one segment that were used last. Any thread may ask for any."""
+
+    def __init__(self) -> None:
+        self._columns: dict[str, Column] = {}
+
+    def kept_keys(self) -> list[str]:
+        return list(self._columns)
+
+    def get(self, keys: Sequence[str], table: IntArray, pause: float = 0) -> list[Column]:
+        """Return the columns `keys` of the segment's first cases, `table`.
+
+        What has to be parsed is parsed in short turns, with a `pause` of so many seconds between.
+        """
+        count, kept = table.shape[1], self._columns
+        columns = {key: kept.get(key) or _column([]) for key in keys}
+        if short := [key for key in columns if len(columns[key].tokens) < count]:
+            start = min(len(columns[key].tokens) for key in short)
+            pieces = {key: [_head(columns[key], start)] for key in short}
+            for objects in _parsed(table[:, start:]):
+                for key in short:
+                    pieces[key].append(_column([one.get(key) for one in objects]))
+                if pause:
+                    time.sleep(pause)
+            for key in short:
+                columns[key] = Column(*map(np.concatenate, zip(*pieces[key], strict=True)))
+        by_age = [item for item in kept.items() if item[0] not in columns] + [*columns.items()]
+        self._columns = dict(by_age[-_KEPT_COLUMNS:])
+        return [_head(columns[key], count) for key in keys]
+
+
+def common_keys(table: IntArray) -> list[str]:
+    """Return the keys that a first filter is likeliest to name, by a sample of the cases."""
+    sample = table[:, :: math.ceil(table.shape[1] / 64)]
+    counts = Counter(key for objects in _parsed(sample) for one in objects for key in one)
+    return [key for key, _ in counts.most_common(_COMMON_KEYS)]
+
+
+def _parsed(table: IntArray) -> Iterator[list[dict[str, object]]]:
+    ends = table[TEXT_SIZE].cumsum()
+    cuts = np.searchsorted(ends, np.arange(0, ends[-1], _CHUNK_BYTES), side="right")
+    for start, stop in pairwise([*cuts.tolist(), len(ends)]):
+        yield orjson.loads(f"[{','.join(LabelList(table[:, start:stop]).metadata)}]")
+
+
+def _head(column: Column, count: int) -> Column:
+    return Column(column.tokens[:count], column.is_number[:count])
+
+
+def _column(values: Sequence[Any]) -> Column:
+    kinds = np.array([_KINDS.get(type(value), ABSENT) for value in values], np.int8)
+    tokens = np.zeros(len(values), np.int64)
+    for kind in set(kinds.tolist()) - {ABSENT}:
+        chosen = kinds == kind
+        some = list(compress(values, chosen.tolist()))
+        if kind == _TEXT:
+            tokens[chosen] = fingerprints(some)
+        elif kind == _NUMBER:
+            # Adding zero turns −0 into 0.
+            tokens[chosen] = (np.array(some, np.float64) + 0.0).view(np.int64)
+        else:
+            tokens[chosen] = np.where(some, _TRUE, _FALSE)
+    return Column(tokens, kinds == _NUMBER)

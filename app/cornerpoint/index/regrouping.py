@@ -1,0 +1,111 @@
+"""Which parts are due to be made into one grouped segment, and the making of it.
+
+It runs beside searches, so all of its long steps are kernels or NumPy calls that release the GIL.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from cornerpoint.arrays import FloatArray, IntArray
+from cornerpoint.index.codes import blank_codes, column_ranges, encode
+from cornerpoint.index.grouping import similar_order, sketch, sketch_plan
+from cornerpoint.index.labels import Packed, point_at
+from cornerpoint.index.layout import Layout, Weighting
+from cornerpoint.index.metadata import common_keys
+from cornerpoint.index.segments import Grouped, Part, emphasis
+from cornerpoint.index.table import read_rows, read_text
+from cornerpoint.index.vectors import LIST, ListedVectors
+
+UNGROUPED_CASES = 128
+"""Up to so many cases cost a search less ungrouped than a segment of their own would."""
+MISMATCH = 0.2
+
+_SEGMENT_CASES = 131_072
+_SEGMENT_FLOATS = 2**27
+_GROWTH = 4
+_DEAD_SHARE = 0.2
+_SAMPLE_FLOATS = 2**21
+_PAUSE_SECONDS = 1e-4
+
+
+def segment_capacity(width: int) -> int:
+    """Return the most cases of a segment: regrouping holds one twice, and never the whole."""
+    return min(_SEGMENT_CASES, _SEGMENT_FLOATS // width)
+
+
+def column_importance(layout: Layout, weighting: Weighting) -> FloatArray:
+    """Return what a difference of 1 weighs in each column, relative to the heaviest feature."""
+    factors = weighting.factors / weighting.factors.max()
+    importance: FloatArray = factors[layout.column_features] * weighting.units
+    return importance
+
+
+def due_parts(parts: Sequence[Part], width: int, importance: FloatArray) -> list[Part]:
+    """Return the parts to regroup next, or none.
+
+    A part takes in smaller ones once they add up to a quarter of it, so there are few parts and a
+    case is copied only a few times.
+    """
+    ungrouped = [part for part in parts if not isinstance(part.segment, Grouped)]
+    if sum(len(part.alive) for part in ungrouped) > UNGROUPED_CASES:
+        due = [max(ungrouped, key=lambda part: len(part.alive))]
+    else:
+        due = [part for part in parts if _is_stale(part, importance)][:1]
+    if due:
+        count = due[0].living
+        for part in sorted(parts, key=lambda part: part.living):
+            fits = count + part.living <= segment_capacity(width)
+            if part is not due[0] and fits and part.living <= _GROWTH * max(count, LIST * 2):
+                due.append(part)
+                count += part.living
+    return due
+
+
+def _is_stale(part: Part, importance: FloatArray) -> bool:
+    return isinstance(part.segment, Grouped) and (
+        part.living < (1 - _DEAD_SHARE) * len(part.alive)
+        or part.segment.mismatch(importance) > MISMATCH
+    )
+
+
+def regroup(
+    layout: Layout, weighting: Weighting, parts: Sequence[Part], is_wanted: Callable[[], bool]
+) -> tuple[Grouped, IntArray] | None:
+    """Return a segment of the living cases, and each one's place in the parts laid end to end.
+
+    Returns None as soon as the segment is no longer wanted.
+    """
+    origins = np.flatnonzero(np.concatenate([part.alive for part in parts]))
+    table = np.concatenate([part.table for part in parts], axis=1)[:, origins]
+    count, width = len(origins), layout.width
+    importance = column_importance(layout, weighting)
+    size = min(count, max(_SAMPLE_FLOATS // width, 1_024), 16_384)
+    ranges = column_ranges(read_rows(table[:, np.arange(size) * count // size], width))
+
+    columns, scales = sketch_plan(ranges, importance)
+    sketches, peaks = np.empty((count, len(columns)), np.int8), np.zeros(width, np.float32)
+    for start in range(0, count, LIST):
+        rows = read_rows(table[:, start : start + LIST], width)
+        sketch(rows, ranges.centers, columns, scales, sketches[start : start + LIST])
+        np.maximum(peaks, np.abs(rows, out=rows).max(axis=0), out=peaks)
+    order = similar_order(sketches)
+    del sketches
+    table, origins = table.take(order, axis=1), origins[order]
+
+    vectors = ListedVectors(count, importance, peaks, ranges.centers)
+    codes = blank_codes(layout, weighting.units, ranges, count)
+    addresses = np.empty(count, np.int64)
+    for start in range(0, count, LIST):
+        if not is_wanted():
+            return None
+        rows = read_rows(table[:, start : start + LIST], width)
+        addresses[start : start + LIST] = vectors.add_list(rows)
+        encode(codes, start, rows)
+    text = read_text(table)
+    point_at(table, text)
+    shares = emphasis(ranges.spreads, importance)
+    segment = Grouped(Packed(table, text), vectors, addresses, codes, ranges.spreads, shares)
+    keys = [key for part in parts for key in part.segment.metadata.kept_keys()]
+    segment.metadata.get([*common_keys(table), *keys], segment.table, _PAUSE_SECONDS)
+    return segment, origins

@@ -1,0 +1,140 @@
+"""The proof: every case is either measured, or ruled out by a lower bound on its distance."""
+
+import math
+
+import numpy as np
+
+from cornerpoint.arrays import BoolArray, IntArray
+from cornerpoint.compiled import inner_kernel, kernel
+from cornerpoint.index import lanes
+from cornerpoint.index.bounds import FULL, PLAN_SIZE, add_strip, plan_strip, strip_order
+from cornerpoint.index.codes import BLOCK, Codes, WordArray, aligned_words
+from cornerpoint.index.layout import Metric
+from cornerpoint.index.nearest import Nearest, Question, offer
+
+_UNITS = 60_000
+"""The threshold, in the units of a bound, when a scan begins."""
+_BIN = 64
+_SPARE_CANDIDATES = 8
+_BATCH = 64
+
+
+@kernel
+def scan(
+    codes: Codes,
+    table: IntArray,
+    pending: BoolArray,
+    blocks: IntArray,
+    question: Question,
+    nearest: Nearest,
+) -> int:
+    """Offer `nearest` every pending case of `blocks` that may belong there.
+
+    Returns how many lines of codes that took.
+    """
+    heap, totals, _ = nearest
+    bounds = aligned_words((len(pending) + BLOCK - 1) // BLOCK * BLOCK)
+    sums = aligned_words(len(bounds)) if question.by_maximum else bounds
+    plan, lowest = aligned_words(np.int64(PLAN_SIZE)), aligned_words(len(blocks))
+    order, slots = strip_order(codes, question), np.empty(BLOCK, np.int64)
+    # Bounds are measured against a threshold, so any cases have to give a first one.
+    for block in blocks:
+        if totals[heap[0]] < math.inf:
+            break
+        for case in range(BLOCK):
+            slots[case] = block * BLOCK + case
+        offer(slots, table, pending, question, nearest)
+    count, done, unit, lines_read = len(blocks), 0, math.inf, 0
+    next_look = first_look = max(len(order) // 14, 1)
+    while count and totals[heap[0]] < math.inf:
+        fitting_unit = max(totals[heap[0]] / _UNITS, 1e-300)
+        if fitting_unit < unit / 8:
+            # At first, and whenever the threshold has fallen so far that the unit is too coarse.
+            unit, done, next_look = fitting_unit, 0, first_look
+            count = _clear(pending, bounds, blocks[:count], lowest)
+        if done < len(order):
+            strip = order[done]
+            feature = codes.strip_features[strip]
+            is_new = done == 0 or codes.strip_features[order[done - 1]] != feature
+            lines_read += count * (codes.strip_lines[strip + 1] - codes.strip_lines[strip])
+            count = add_strip(
+                codes,
+                strip,
+                plan,
+                question.metrics[feature] != Metric.L1,
+                plan_strip(codes, question, strip, unit, plan),
+                is_new and question.by_maximum,
+                sums,
+                bounds,
+                blocks[:count],
+                lowest,
+                _cutoff(nearest, unit),
+            )
+            done += 1
+        is_last = done == len(order)
+        if is_last or done == next_look:
+            wanted = len(pending) if is_last else len(heap) + _SPARE_CANDIDATES
+            best = _lowest_slots(bounds, blocks[:count], lowest, _cutoff(nearest, unit), wanted)
+            for start in range(0, len(best), _BATCH):
+                if bounds[best[start]] >= _cutoff(nearest, unit) + _BIN:
+                    break
+                offer(best[start : start + _BATCH], table, pending, question, nearest)
+            for slot in best:
+                bounds[slot] = FULL
+            next_look *= 3
+            count = 0 if is_last else count
+    return lines_read
+
+
+@inner_kernel
+def _cutoff(nearest: Nearest, unit: float) -> int:
+    """Return the greatest bound that rules nothing out. A spare unit covers float rounding."""
+    return int(nearest.totals[nearest.heap[0]] / unit) + 1
+
+
+@inner_kernel
+def _clear(pending: BoolArray, bounds: WordArray, blocks: IntArray, lowest: WordArray) -> int:
+    """Set pending cases' bounds to 0 and fill the rest. Keep and count the blocks that have one."""
+    kept = 0
+    for block in blocks:
+        flags = lanes.load_flags(pending, block * BLOCK, len(pending))
+        cleared = lanes.subtract_words(lanes.same_words(FULL), flags)
+        lanes.store_words(bounds, block * BLOCK, cleared)
+        blocks[kept], lowest[kept] = block, 0
+        kept += lanes.least(cleared) == 0
+    return kept
+
+
+@kernel
+def _lowest_slots(
+    bounds: WordArray, blocks: IntArray, lowest: WordArray, cutoff: int, wanted: int
+) -> IntArray:
+    """Return up to `wanted` slots with the lowest bounds within `cutoff`, in the order of bins."""
+    counts = np.empty(cutoff // _BIN + 2, np.int64)
+    # The lowest cases are no higher than the least bounds of as many blocks.
+    for at in range(len(counts)):
+        counts[at] = 0
+    for position in range(len(blocks)):
+        counts[min(lowest[position], cutoff) // _BIN] += 1
+    seen = 0
+    for at in range(len(counts)):
+        if seen < wanted <= seen + counts[at]:
+            cutoff = min(cutoff, (at + 1) * _BIN - 1)
+        seen += counts[at]
+        counts[at] = 0
+    found, count = np.empty(len(blocks) * BLOCK + 1, np.int64), 0
+    for position in range(len(blocks)):
+        if lowest[position] <= cutoff:
+            for slot in range(blocks[position] * BLOCK, (blocks[position] + 1) * BLOCK):
+                found[count] = slot
+                count += bounds[slot] <= cutoff
+    for at in range(count):
+        counts[bounds[found[at]] // _BIN + 1] += 1
+    for at in range(1, len(counts)):
+        counts[at] += counts[at - 1]
+    slots = np.empty(count, np.int64)
+    for at in range(count):
+        place = bounds[found[at]] // _BIN
+        slots[counts[place]] = found[at]
+        counts[place] += 1
+    return slots[:wanted]

@@ -1,0 +1,72 @@
+"""The table that stands for cases inside the index: shape (FIELDS, n), a column a case.
+
+It holds addresses, so that one kernel reads a case whichever segment keeps it. A table is valid
+only while the segments that it was taken from are referenced.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from cornerpoint.arrays import ByteArray, Float32Array, IntArray
+from cornerpoint.compiled import inner_kernel, kernel
+from cornerpoint.index import lanes
+
+ROW = 0  # the address of its floats, inside a FAISS index
+UNSCALE = 1  # the address of the powers of two that turn those back into what was given
+TEXT = 2  # the address of its labels, which begin with its id and a zero byte
+TEXT_SIZE = 3
+ID = 4  # this and the rest are fingerprints
+DIAGNOSIS = 5
+LESION = 6
+FIELDS = 7
+
+ABSENT = 0
+"""The fingerprint of None, and of nothing else."""
+
+
+def fingerprints(texts: Iterable[str | None]) -> IntArray:
+    """Return a 64-bit hash of each text. Python keys it anew in each process."""
+    return np.array([ABSENT if text is None else hash(text) or 1 for text in texts], np.int64)
+
+
+def read_rows(table: IntArray, width: int) -> Float32Array:
+    """Return a copy of the cases' vectors as they were given, shape (n, width)."""
+    rows = np.empty((table.shape[1], width), np.float32)
+    _copy_rows(np.ascontiguousarray(table), rows)
+    return rows
+
+
+def read_text(table: IntArray) -> ByteArray:
+    """Return a copy of the cases' labels, one after the other."""
+    text = np.empty(table[TEXT_SIZE].sum(), np.uint8)
+    _copy_text(np.ascontiguousarray(table), text)
+    return text
+
+
+@kernel
+def _copy_rows(table: IntArray, rows: Float32Array) -> None:
+    for case in range(len(rows)):
+        row, unscale = lanes.floats_at(table[ROW, case]), lanes.floats_at(table[UNSCALE, case])
+        for column in range(rows.shape[1]):
+            rows[case, column] = row[column] * unscale[column]
+
+
+@kernel
+def _copy_text(table: IntArray, text: ByteArray) -> None:
+    written = 0
+    for case in range(table.shape[1]):
+        source, target = lanes.bytes_at(table[TEXT, case]), text[written:]
+        for at in range(table[TEXT_SIZE, case]):
+            target[at] = source[at]
+        written += table[TEXT_SIZE, case]
+
+
+@inner_kernel
+def compare_ids(left_address: int, right_address: int) -> int:
+    """Return a number with the sign of left − right. UTF-8 sorts as Python's strings do."""
+    left, right = lanes.bytes_at(left_address), lanes.bytes_at(right_address)
+    at = 0
+    while left[at] == right[at] and left[at] != 0:
+        at += 1
+    return int(np.int64(left[at]) - np.int64(right[at]))

@@ -1,0 +1,138 @@
+import numpy as np
+import pytest
+
+from cornerpoint.index.layout import Layout, Metric, Weighting
+from cornerpoint.index.records import Labels, Selection
+from tests.index.oracle import (
+    MIXED,
+    Checked,
+    balanced,
+    lesion_like,
+    plain_labels,
+    random_weighting,
+)
+
+LAYOUTS = [MIXED, Layout((1,), (Metric.L1,))] + [Layout((18,), (metric,)) for metric in Metric]
+GREATEST = np.finfo(np.float32).max
+
+
+def grouped(rows, weighting, labels=None, layout=MIXED):
+    checked = Checked(layout)
+    checked.apply(labels or plain_labels(len(rows)), rows)
+    checked.group(weighting)
+    return checked
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize("count", [1, 100, 2_017])
+def test_any_weights_give_the_brute_force_ranking(layout, count):
+    random = np.random.default_rng(count)
+    usual = balanced(layout, lesion_like(random, 200, layout))
+    checked = grouped(lesion_like(random, count, layout), usual, layout=layout)
+    for query in lesion_like(random, 20, layout):
+        checked.check(query, random_weighting(random, usual), random.choice([1, 10, 300, 5_000]))
+
+
+@pytest.mark.parametrize("size", [0, 3, 1e3])
+def test_queries_far_outside_the_cases(size):
+    random = np.random.default_rng(1)
+    rows = lesion_like(random, 2_000)
+    usual = balanced(MIXED, rows)
+    checked = grouped(rows, usual)
+    for query in lesion_like(random, 10):
+        checked.check(query * np.float32(size), random_weighting(random, usual))
+
+
+def test_wild_values_are_ranked_and_returned_exactly():
+    random = np.random.default_rng(2)
+    rows = lesion_like(random, 1_500)
+    usual = balanced(MIXED, rows)
+    rows[:, 3], rows[:, 50:53] = 7, 0
+    rows[:, 65:72] *= np.float32(1e-40)
+    for wild in (GREATEST, -GREATEST, 1e-45, -0.0):
+        rows[random.integers(100, len(rows), 30), random.integers(0, 82, 30)] = wild
+    rows[100] = GREATEST
+    checked = grouped(rows, usual)
+    assert checked.index.fetch(list(checked.cases))[1].tobytes() == rows.tobytes()
+    for query in rows[:20]:
+        checked.check(query, random_weighting(random, usual), 20)
+    for case in np.flatnonzero((np.abs(rows) == GREATEST).any(axis=1))[:10]:
+        assert checked.check(rows[case], usual, 1) == [f"c{case}"]
+
+
+@pytest.mark.parametrize("size", [1e-38, 1e32])
+@pytest.mark.parametrize("factor", [1e-200, 1e200])
+def test_the_sizes_of_values_and_weights_do_not_matter(size, factor):
+    random = np.random.default_rng(3)
+    rows = lesion_like(random, 600) * np.float32(size)
+    usual = balanced(MIXED, rows)
+    weighting = Weighting(usual.factors * factor, usual.units)
+    checked = grouped(rows[10:], weighting)
+    for query in rows[:10]:
+        checked.check(query, weighting)
+
+
+def test_features_without_weight_may_hold_anything():
+    rows = lesion_like(np.random.default_rng(4), 1_000)
+    usual = balanced(MIXED, rows)
+    query, factors = rows[0].copy(), usual.factors.copy()
+    query[MIXED.columns(0)], factors[0] = GREATEST, 0
+    assert grouped(rows, usual).check(query, Weighting(factors, usual.units))[0] == "c0"
+
+
+@pytest.mark.parametrize("combine", ["sum", "max"])
+def test_ties_go_by_id_across_segments(combine):
+    random = np.random.default_rng(5)
+    distinct = lesion_like(random, 200)
+    weighting = balanced(MIXED, distinct, combine)
+    prefixes = ["é", "z", "Z", "\U0001f600", "\uffff", "a", "a "]
+    labels = [Labels(f"{prefixes[n % 7]}{n}", None, None, "{}") for n in range(1_550)]
+    rows = distinct[random.integers(3, size=len(labels))]
+    checked = grouped(rows[:1_500], weighting, labels[:1_500])
+    checked.apply(labels[1_500:], rows[1_500:])
+    for limit in (1, 10, 700):
+        checked.check(distinct[0], weighting, limit)
+        checked.check(distinct[9], weighting, limit)
+
+
+@pytest.mark.parametrize("lesions", [3, 40, 700])
+def test_each_lesion_comes_once_by_its_nearest_picture(lesions):
+    random = np.random.default_rng(6)
+    rows = lesion_like(random, 1_550)
+    usual = balanced(MIXED, rows)
+    names = [None if n % 50 == 0 else str(random.integers(lesions) or "") for n in range(len(rows))]
+    labels = [Labels(f"c{n}", None, name, "{}") for n, name in enumerate(names)]
+    checked = grouped(rows[:1_500], usual, labels[:1_500])
+    checked.apply(labels[1_500:], rows[1_500:])
+    for query in lesion_like(random, 4):
+        for limit in (10, 200):
+            checked.check(query, usual, limit)
+            checked.check(query, usual, limit, Selection(one_per_lesion=False))
+
+
+def test_an_empty_index_has_no_neighbors():
+    weighting = Weighting(np.ones(len(MIXED.sizes)), np.ones(MIXED.width))
+    assert Checked().check(np.ones(MIXED.width, np.float32), weighting) == []
+
+
+def test_a_query_of_another_width_never_reaches_a_kernel():
+    rows = lesion_like(np.random.default_rng(7), 10)
+    weighting = balanced(MIXED, rows)
+    with pytest.raises(ValueError, match="layout"):
+        grouped(rows, weighting).index.search(rows[0, 1:], weighting, 1, Selection())
+
+
+def test_approximate_answers_are_mostly_right_full_and_truly_measured():
+    random = np.random.default_rng(8)
+    rows = lesion_like(random, 20_000)
+    usual = balanced(MIXED, rows)
+    index, found = grouped(rows, usual).index, 0
+    for query in lesion_like(random, 30):
+        exact = index.search(query, usual, 10, Selection())
+        rough = index.search(query, usual, 10, Selection(), exact=False)
+        assert not rough.exact
+        np.testing.assert_allclose(rough.totals, np.sort(usual.total(rough.distances)))
+        found += len(set(rough.labels) & set(exact.labels))
+    assert found >= 0.95 * 300
+    few = Selection(ids=["c1", "c5000", "c19999"])
+    assert len(index.search(rows[0], usual, 10, few, exact=False).labels) == 3
