@@ -173,8 +173,11 @@ def _store(
 def _replacing(draft: Draft, old: CaseRecord | None) -> Draft:
     """A case that is sent back with the vectors that it has loses no picture and no diagram."""
     new = draft.record
-    if old is None or new.vector != old.vector or (draft.diagrams and not old.picture):
+    if old is None:
         return draft
+    if new.vector != old.vector or (draft.diagrams and not old.picture):
+        still_corrected = old.corrected and new.diagnosis == old.diagnosis
+        return draft._replace(record=new._replace(corrected=still_corrected))
     corrected = old.corrected or (old.diagnosis not in {None, new.diagnosis})
     kept = new._replace(has_diagrams=old.has_diagrams, picture=old.picture, corrected=corrected)
     return Draft(kept)
