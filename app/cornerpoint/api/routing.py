@@ -19,7 +19,7 @@ from cornerpoint.services.keys import Role
 from cornerpoint.validation import refuse_unknown
 
 COLLECTION = "/v1/collections/{name}"
-Lane = Literal["quick", "pictures", "writes", "analysis"]
+Lane = Literal["quick", "pictures", "writes", "comparisons", "analysis", "backups"]
 _PARSED_IN_THE_LOOP = 512 * 1024
 _PROBLEM = {"content": {PROBLEM_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 
@@ -43,7 +43,9 @@ class Traffic:
             # One more than the cores, for the one that waits for the disk.
             "pictures": asyncio.Semaphore(min(os.cpu_count() or 1, 8) + 1),
             "writes": asyncio.Semaphore(4),
+            "comparisons": asyncio.Semaphore(2),
             "analysis": asyncio.Semaphore(1),
+            "backups": asyncio.Semaphore(2),
         }
 
 

@@ -20,12 +20,11 @@ def emd_distances(ground: FloatArray, histogram: FloatArray, histograms: FloatAr
     Each has the mass 1. `ground`, shape (bins, bins), is a metric, so the mass that two histograms
     share stays where it is, and only their difference is moved.
     """
-    solve = _network_simplex()
     distances = np.zeros(len(histograms))
     for row, difference in enumerate(histogram - histograms):
         moved, supply, demand, costs = _transport_problem(ground, difference)
         if moved > 0:
-            _, cost, _, _, status = solve(supply, demand, costs, _PIVOTS, 1)
+            _, cost, _, _, status = _network_simplex()(supply, demand, costs, _PIVOTS, 1)
             if status != _OPTIMAL:
                 raise ArithmeticError(f"POT's network simplex ended with the status {status}")
             distances[row] = moved * cost

@@ -66,6 +66,7 @@ class Filter(Input):
 class Rerank(Input):
     metric: Literal["bottleneck"] = "bottleneck"
     candidates: int = Field(100, ge=1, le=limits.RERANK_CANDIDATES)
+    """How many of the nearest by their vectors are measured anew; never fewer than `limit`."""
 
 
 class SearchOptions(Input):
@@ -129,7 +130,9 @@ class Neighbor(TypedDict):
     lesion_id: str | None
     metadata: dict[str, Any]
     rerank_distance: NotRequired[float]
+    """The sum, or the maximum, of weights · rerank_distances ÷ rerank_scales."""
     rerank_distances: NotRequired[dict[str, float]]
+    """For each feature with a weight; a polynomial's is its diagram's bottleneck distance."""
     score: NotRequired[float]
 
 

@@ -7,6 +7,7 @@ from cornerpoint.descriptor.calibration import Calibration
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import NotFoundError
 from cornerpoint.index.cases import CaseIndex
+from cornerpoint.services.diagram_cache import DiagramCache
 from cornerpoint.services.standard import Standard
 from cornerpoint.services.statistics import Statistics
 from cornerpoint.storage import cases, collections
@@ -32,12 +33,20 @@ class View:
     database: Database
     standard: Standard
     """Its scales and default weights."""
+    diagram_cache: DiagramCache
 
 
 class Mirror:
-    def __init__(self, database: Database, id: int, name: str, features: FeatureSet) -> None:
+    def __init__(
+        self,
+        database: Database,
+        id: int,
+        name: str,
+        features: FeatureSet,
+        diagram_cache: DiagramCache,
+    ) -> None:
         self.id, self.name = id, name
-        self._database, self._features = database, features
+        self._database, self._features, self._diagram_cache = database, features, diagram_cache
         self._index = CaseIndex(features.index_layout)
         self._statistics = Statistics(database, id)
         self._view: View | None = None
@@ -79,4 +88,13 @@ class Mirror:
             calibration = Calibration.loads(record.calibration)
             standard = Standard(features, record, calibration, index, self._statistics)
         index.tune(standard.usual_weighting)
-        return View(self.id, self.name, record, features, index, self._database, standard)
+        return View(
+            self.id,
+            self.name,
+            record,
+            features,
+            index,
+            self._database,
+            standard,
+            self._diagram_cache,
+        )

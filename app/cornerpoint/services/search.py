@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import orjson
@@ -19,6 +20,7 @@ from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Quer
 from cornerpoint.services.collections import require_descriptor
 from cornerpoint.services.photographs import facts_of
 from cornerpoint.services.questions import Question, about_description, pose
+from cornerpoint.services.reranking import rerank
 from cornerpoint.services.service import Service
 from cornerpoint.services.transport import nearest_by_transport
 
@@ -59,9 +61,36 @@ def search_image(
 
 
 def answer(question: Question) -> Result:
+    if question.options.rerank:
+        return _answer_by_bottleneck(question, question.options.rerank.candidates)
     started = time.perf_counter()
     hits = nearest(question, question.measure, question.options.limit)
     return result_of(question, question.measure, hits, time.perf_counter() - started)
+
+
+def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
+    started = time.perf_counter()
+    count = max(candidates, question.options.limit)
+    # With room for every picture, the bottleneck distance alone decides, and the answer is exact.
+    outright = count >= len(question.view.index) - (question.case_id is not None)
+    asked = replace(question, selection=replace(question.selection, one_per_lesion=not outright))
+    hits = nearest(asked, question.measure, count)
+    found = rerank(question, replace(hits, exact=hits.exact and outright))
+    result = result_of(question, question.measure, found.hits, time.perf_counter() - started)
+
+    features, weighed = question.view.features, np.flatnonzero(question.measure.weights)
+    names = [features.names[f] for f in weighed]
+    for neighbor, total, distances in zip(
+        result["neighbors"],
+        found.totals.tolist(),
+        found.distances[:, weighed].tolist(),
+        strict=True,
+    ):
+        neighbor["rerank_distance"] = total
+        neighbor["rerank_distances"] = dict(zip(names, distances, strict=True))
+    result["rerank_scales"] = features.named(found.measure.scales)
+    result["ordered_by"] = "rerank_distance"
+    return result
 
 
 def nearest(question: Question, measure: Measure, limit: int) -> Hits:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from cornerpoint.config import Settings
 from cornerpoint.descriptor.features import FeatureSet, features_of
 from cornerpoint.errors import NotFoundError
+from cornerpoint.services.diagram_cache import DiagramCache
 from cornerpoint.services.mirror import Mirror, View, no_such_collection
 from cornerpoint.storage import collections
 from cornerpoint.storage.database import Database
@@ -26,6 +27,7 @@ class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = Database(settings)
+        self._diagram_cache = DiagramCache()
         self._mirrors: dict[int, Mirror] = {}
         self._mirrors_lock = threading.Lock()
         try:
@@ -49,7 +51,9 @@ class Service:
             mirror = self._mirrors.get(target.id)
             is_new = mirror is None
             if mirror is None:
-                mirror = Mirror(self.database, target.id, name, target.features)
+                mirror = Mirror(
+                    self.database, target.id, name, target.features, self._diagram_cache
+                )
                 self._mirrors[target.id] = mirror
         if is_new:
             self.forget(lambda other: other.name == name and other.id < target.id)
