@@ -16,7 +16,17 @@ from cornerpoint.descriptor.presets import PRESETS
 from cornerpoint.imaging.lesion import read_lesion
 
 CACHE = Path(tempfile.gettempdir()) / "cornerpoint-described"
-SOURCES = ("imaging/*.*", "topology/persistence.py", "descriptor/published.py")
+_SHARED = ("imaging/*.*", "topology/persistence.py", "descriptor/published.py")
+SOURCES = {
+    "published": _SHARED,
+    "dermoscopy": (
+        *_SHARED,
+        "imaging/appearance/*.py",
+        "topology/summary.py",
+        "descriptor/dermoscopy.py",
+        "descriptor/*projection.*",
+    ),
+}
 
 
 def described(
@@ -40,7 +50,7 @@ def _measure(sample: datasets.Sample, preset: str, masked: bool) -> Measurements
 def _fingerprint(preset: str, samples: list[datasets.Sample]) -> str:
     package = Path(cornerpoint.__file__).parent
     digest = hashlib.sha256(json.dumps([sample.id for sample in samples]).encode())
-    for pattern in (*SOURCES, f"descriptor/{preset}*.*"):
+    for pattern in SOURCES[preset]:
         for source in sorted(package.glob(pattern)):
             digest.update(source.read_bytes())
     return digest.hexdigest()[:16]

@@ -14,7 +14,7 @@ from cornerpoint.imaging import filtering
 from cornerpoint.imaging.colors import HISTOGRAM_BINS, color_histogram, entropy
 from cornerpoint.imaging.filtering import FilteringFunction, color_mix
 from cornerpoint.imaging.grids import GriddedLesion, lay_grids
-from cornerpoint.imaging.shape import Silhouette, shape_measures, trace
+from cornerpoint.imaging.shape import shape_measures, trace
 from cornerpoint.topology.persistence import component, persistence
 
 _FUNCTIONS: dict[DiagramDefinition, FilteringFunction] = {
@@ -44,7 +44,8 @@ _VALUES = (
 )
 
 
-def measure_gridded(lesion: GriddedLesion, silhouette: Silhouette) -> Measurements:
+def measure_gridded(lesion: GriddedLesion) -> Measurements:
+    silhouette = trace(lesion.finest)
     diagrams = {
         name: persistence(function(lesion, silhouette).filtration).diagram
         for name, function in _FUNCTIONS_BY_NAME.items()
@@ -56,8 +57,7 @@ def measure_gridded(lesion: GriddedLesion, silhouette: Silhouette) -> Measuremen
 
 
 def _measure(pixels: ByteArray, mask: BoolArray) -> Measurements:
-    lesion = lay_grids(pixels, mask)
-    return measure_gridded(lesion, trace(lesion.finest))
+    return measure_gridded(lay_grids(pixels, mask))
 
 
 def _region(pixels: ByteArray, mask: BoolArray, name: str, row: int) -> BoolArray:

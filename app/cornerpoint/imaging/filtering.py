@@ -8,7 +8,7 @@ import numpy as np
 
 from cornerpoint.arrays import BoolArray, IntArray
 from cornerpoint.compiled import kernel
-from cornerpoint.imaging.grids import GriddedLesion
+from cornerpoint.imaging.grids import GriddedLesion, Runs, runs_of
 from cornerpoint.imaging.shape import Silhouette
 from cornerpoint.topology.persistence import Filtration, Levels
 
@@ -40,10 +40,7 @@ def color_mix(red: int, green: int, blue: int) -> FilteringFunction:
 def rim_intensity(lesion: GriddedLesion, _: Silhouette) -> Filtered:
     """Filter the outer fifth of the lesion's depth by intensity. Beyond the frame is outside."""
     grid = lesion.fine
-    bordered = cv2.copyMakeBorder(grid.inside.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
-    # A depth is at most half the grid's 384 cells, so it fits a byte.
-    depths = cv2.distanceTransform(bordered, cv2.DIST_L1, 3, dstType=cv2.CV_8U)[1:-1, 1:-1]
-    rim = grid.inside & (depths <= max(1, depths.max() // 5))
+    rim = _rim(runs_of(grid.inside), *grid.inside.shape)
     levels = _mix(lesion.fine_colors, 1, 1, 1, 0)
     return Filtered(Filtration(levels, rim, 3 * grid.white), grid.in_frame)
 
@@ -81,6 +78,32 @@ def _sector(arc: IntArray, silhouette: Silhouette) -> BoolArray:
     canvas = np.zeros(inside.shape, dtype=np.uint8)
     cv2.fillPoly(canvas, [np.vstack((arc, np.rint(silhouette.center))).astype(np.int32)], 1)
     return inside & (canvas > 0)
+
+
+@kernel
+def _rim(runs: Runs, height: int, width: int) -> BoolArray:
+    """Find 4-connected depths along the rows first; sweeps down and up then run in vector lanes."""
+    depths = np.zeros((height + 2, width), dtype=np.int16)
+    for run in range(len(runs)):
+        stretch = depths[runs[run, 0] + 1, runs[run, 1] : runs[run, 2]]
+        for x in range(len(stretch)):
+            stretch[x] = min(x + 1, len(stretch) - x)
+    for y in range(height):
+        row, above = depths[y + 1], depths[y]
+        for x in range(width):
+            row[x] = min(row[x], np.int16(above[x] + 1))
+    greatest = np.int16(0)
+    for y in range(height, 0, -1):
+        row, below = depths[y], depths[y + 1]
+        for x in range(width):
+            row[x] = min(row[x], np.int16(below[x] + 1))
+            greatest = max(greatest, row[x])
+    deepest = np.int16(max(1, greatest // 5))
+    rim = np.empty((height, width), dtype=np.bool_)
+    for y in range(height):
+        for x in range(width):
+            rim[y, x] = (depths[y + 1, x] > 0) & (depths[y + 1, x] <= deepest)
+    return rim
 
 
 @kernel

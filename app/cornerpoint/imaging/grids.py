@@ -77,24 +77,61 @@ def lay_grids(pixels: ByteArray, mask: BoolArray) -> GriddedLesion:
         raise InvalidError(f"a mask of shape {mask.shape} needs 8-bit RGB pixels of that shape")
     if max(mask.shape) > LONGEST_PICTURE:
         raise InvalidError(f"reduce the picture to {LONGEST_PICTURE} pixels on its long side")
-    pixels = np.ascontiguousarray(pixels)
-    runs = runs_of(mask.astype(np.bool_, copy=False))
+    pixels = _read_only(pixels)
+    runs = runs_of(mask)
     if not len(runs):
         raise NoLesionError("no lesion was found: the mask is empty")
     coarse, fine, finest = (_grid(runs, mask.shape, scale) for scale in (1, 2, 4))
     if not (coarse.inside.any() and fine.inside.any() and finest.inside.any()):
         raise NoLesionError("no lesion was found: the mask is too small or too thin to describe")
-    fine_colors = _sum_colors(pixels.reshape(len(pixels), -1), fine.rows, fine.columns)
+    fine_colors = _sum_colors(pixels, fine.rows, fine.columns)
     return GriddedLesion(pixels, runs, coarse, fine, finest, _halve(fine_colors), fine_colors)
 
 
+def widen(lesion: GriddedLesion, margin: int) -> tuple[Grid, Levels]:
+    """Return the coarse grid and its colors with `margin` more cells around, within the frame."""
+
+    def widened(axis: Axis) -> Axis:
+        first = max(0, axis.first - margin)
+        end = min(axis.frame_cells, axis.first + axis.cells + margin)
+        return axis._replace(first=first, cells=end - first)
+
+    rows, columns = widened(lesion.coarse.rows), widened(lesion.coarse.columns)
+    colors = _sum_colors(lesion.pixels, rows, columns)
+    return Grid(rows, columns, _cover(lesion.runs, rows, columns)), colors
+
+
 def runs_of(mask: BoolArray) -> Runs:
+    return _runs(_read_only(mask.astype(np.bool_, copy=False).view(np.uint8)))
+
+
+def _read_only(array: ByteArray) -> ByteArray:
+    """Give kernels one kind of array, so that they are compiled once."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _runs(mask: ByteArray) -> Runs:
     height, width = mask.shape
-    changes = np.empty((height, width + 1), dtype=np.bool_)
-    changes[:, 0], changes[:, -1] = mask[:, 0], mask[:, -1]
-    np.not_equal(mask[:, 1:], mask[:, :-1], out=changes[:, 1:-1])
-    rows, columns = np.divmod(np.flatnonzero(changes), width + 1)
-    return np.column_stack((rows[::2], columns[::2], columns[1::2]))
+    # Changes are rare, so they are looked for eight cells at a time.
+    words = np.zeros(width // 8 + 1, dtype=np.uint64)
+    changes = words.view(np.uint8)
+    runs = np.empty((height * (width // 2 + 1), 3), dtype=np.int64)
+    ends = 0
+    for y in range(height):
+        row, between = mask[y], changes[1:width]
+        for x in range(width - 1):
+            between[x] = (row[x] != 0) != (row[x + 1] != 0)
+        changes[0], changes[width] = row[0] != 0, row[width - 1] != 0
+        for word in range(len(words)):
+            if words[word]:
+                for x in range(8 * word, 8 * word + 8):
+                    if changes[x]:
+                        runs[ends // 2, 0], runs[ends // 2, 1 + ends % 2] = y, x
+                        ends += 1
+    return runs[: ends // 2].copy()
 
 
 def _grid(runs: Runs, shape: tuple[int, ...], scale: int) -> Grid:
@@ -152,19 +189,22 @@ def _cover(runs: Runs, rows: Axis, columns: Axis) -> BoolArray:
 
 
 @kernel
-def _sum_colors(lines: ByteArray, rows: Axis, columns: Axis) -> Levels:
-    """Sum `lines`, shape (h, 3w), down each row of cells, then difference its running totals."""
+def _sum_colors(pixels: ByteArray, rows: Axis, columns: Axis) -> Levels:
+    """Add up the pixel lines of each row of cells, then difference the running totals."""
     sums = np.empty((3, rows.cells, columns.cells), dtype=np.int32)
+    lines = pixels.reshape(len(pixels), -1)
     start = columns.first * columns.cell // columns.pixel
     stop = -(-(columns.first + columns.cells) * columns.cell // columns.pixel)
+    # Each cell's edge lies in some pixel, of which a part is before it.
     edge_pixels = np.empty(columns.cells + 1, dtype=np.uint32)
-    edge_parts = np.empty(columns.cells + 1, dtype=np.int64)
+    edge_parts = np.empty(columns.cells + 1, dtype=np.int32)
     for x in range(columns.cells + 1):
         edge = (columns.first + x) * columns.cell
         edge_pixels[x], edge_parts[x] = edge // columns.pixel - start, edge % columns.pixel
-    band = np.zeros(3 * (stop - start + 1), dtype=np.int32)
+    band = np.empty(3 * (stop - start + 1), dtype=np.int32)
     colors = band.reshape(-1, 3)
-    totals = np.empty((len(colors), 3), dtype=np.int64)
+    totals = np.empty((len(colors), 3), dtype=np.int32)
+    edges = np.empty((3, columns.cells + 1), dtype=np.int32)
     for y in range(rows.cells):
         row = rows.first + y
         for index in range(len(band)):
@@ -177,16 +217,16 @@ def _sum_colors(lines: ByteArray, rows: Axis, columns: Axis) -> Levels:
         red = green = blue = 0
         for x in range(len(colors)):
             totals[x, 0], totals[x, 1], totals[x, 2] = red, green, blue
-            red += columns.pixel * band[3 * x]
-            green += columns.pixel * band[3 * x + 1]
-            blue += columns.pixel * band[3 * x + 2]
+            red, green, blue = red + colors[x, 0], green + colors[x, 1], blue + colors[x, 2]
+        # These may wrap around in 32 bits, which leaves their differences right.
+        for x in range(len(edge_pixels)):
+            pixel, part = edge_pixels[x], edge_parts[x]
+            edges[0, x] = columns.pixel * totals[pixel, 0] + part * colors[pixel, 0]
+            edges[1, x] = columns.pixel * totals[pixel, 1] + part * colors[pixel, 1]
+            edges[2, x] = columns.pixel * totals[pixel, 2] + part * colors[pixel, 2]
         for channel in range(3):
-            before = edge_parts[0] * colors[0, channel]
             for x in range(columns.cells):
-                pixel = edge_pixels[x + 1]
-                after = totals[pixel, channel] + edge_parts[x + 1] * colors[pixel, channel]
-                sums[channel, y, x] = after - before
-                before = after
+                sums[channel, y, x] = edges[channel, x + 1] - edges[channel, x]
     return sums
 
 

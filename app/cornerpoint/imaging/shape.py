@@ -12,7 +12,7 @@ from cornerpoint.imaging.grids import Grid, Runs, runs_of
 
 _CELL_VARIANCE = 1 / 12
 _SMOOTHED_POINTS = 7
-_SAMPLE_STEP = 3
+_SAMPLES = 6_000
 
 
 @dataclass(frozen=True)
@@ -48,12 +48,12 @@ def shape_measures(silhouette: Silhouette) -> dict[str, float]:
     gap = math.hypot((xx - yy) / 2, xy)
     major, minor = (xx + yy) / 2 + gap, (xx + yy) / 2 - gap
     angle = math.atan2(2 * xy, xx - yy) / 2
+    step = max(1, round(math.sqrt(area / _SAMPLES)))
     unmatched, in_ellipse = _fold(
-        grid.inside, silhouette.runs, silhouette.center, angle, major, minor
+        grid.inside, silhouette.runs, step, silhouette.center, angle, major, minor
     )
     ellipse, shared = 4 * math.pi * math.sqrt(major * minor), in_ellipse * area
     perimeter, enclosed = _smoothed_polygon(silhouette.outline)
-    hull = cv2.convexHull(silhouette.outline.astype(np.int32))[:, 0].astype(np.int64)
     diagonal = math.hypot(grid.rows.frame_cells, grid.columns.frame_cells)
     return {
         "form_factor": 4 * math.pi * enclosed / perimeter**2,
@@ -61,7 +61,7 @@ def shape_measures(silhouette: Silhouette) -> dict[str, float]:
         "asymmetry": unmatched,
         "ellipticity": min(1.0, shared / (area + ellipse - shared)),
         "eccentricity": math.sqrt(1 - minor / major),
-        "diameter": (_greatest_distance(hull) + 1) / diagonal,
+        "diameter": (_greatest_distance(silhouette.runs) + 1) / diagonal,
     }
 
 
@@ -88,20 +88,29 @@ def _moments(runs: Runs) -> tuple[float, FloatArray, FloatArray]:
 
 @kernel
 def _fold(
-    inside: BoolArray, runs: Runs, center: FloatArray, angle: float, major: float, minor: float
+    inside: BoolArray,
+    runs: Runs,
+    step: int,
+    center: FloatArray,
+    angle: float,
+    major: float,
+    minor: float,
 ) -> tuple[float, float]:
-    """Return the shares of the lesion that miss it when folded, and that lie in its ellipse."""
+    """Return the shares of the lesion that miss it when folded, and that lie in its ellipse.
+
+    Every `step`-th cell of every `step`-th row is tried.
+    """
     height, width = inside.shape
     cos, sin = math.cos(angle), math.sin(angle)
     center_x, center_y = center[0], center[1]
     per_major, per_minor = 1 / major, 1 / minor
     samples = matched = in_ellipse = 0
     for run in range(len(runs)):
-        if (runs[run, 0] - runs[0, 0]) % _SAMPLE_STEP:
+        if (runs[run, 0] - runs[len(runs) // 2, 0]) % step:
             continue
         y = runs[run, 0] - center_y
-        first = runs[run, 1] + (runs[run, 2] - runs[run, 1] - 1) % _SAMPLE_STEP // 2
-        for column in range(first, runs[run, 2], _SAMPLE_STEP):
+        first = runs[run, 1] + (runs[run, 2] - runs[run, 1] - 1) % step // 2
+        for column in range(first, runs[run, 2], step):
             x = column - center_x
             along, across = x * cos + y * sin, y * cos - x * sin
             samples += 1
@@ -125,7 +134,7 @@ def _smoothed_polygon(outline: IntArray) -> tuple[float, float]:
         y += outline[point % count, 1] / _SMOOTHED_POINTS
     length = area = 0.0
     for point in range(count):
-        ahead = (point + _SMOOTHED_POINTS) % count
+        ahead = np.uint32(point + _SMOOTHED_POINTS) % np.uint32(count)
         step_x = (outline[ahead, 0] - outline[point, 0]) / _SMOOTHED_POINTS
         step_y = (outline[ahead, 1] - outline[point, 1]) / _SMOOTHED_POINTS
         length += math.sqrt(step_x * step_x + step_y * step_y)
@@ -136,10 +145,30 @@ def _smoothed_polygon(outline: IntArray) -> tuple[float, float]:
 
 
 @kernel
-def _greatest_distance(points: IntArray) -> float:
+def _greatest_distance(runs: Runs) -> float:
+    """Return it for any two cells: it is between corners of the hull's left and right chains."""
+    chains, lengths = np.empty((2, len(runs), 2), dtype=np.int64), np.zeros(2, dtype=np.int64)
+    for side in range(2):
+        chain, length = chains[side], 0
+        for run in range(len(runs)):
+            # The left chain is mirrored, so that both bulge toward greater x.
+            x, y = runs[run, 2] - 1 if side else -runs[run, 1], runs[run, 0]
+            if length and chain[length - 1, 1] == y:
+                x = max(x, chain[length - 1, 0])
+                length -= 1
+            while length > 1:
+                base_x, base_y = chain[length - 2, 0], chain[length - 2, 1]
+                last_x, last_y = chain[length - 1, 0], chain[length - 1, 1]
+                if (last_x - base_x) * (y - base_y) > (x - base_x) * (last_y - base_y):
+                    break
+                length -= 1
+            chain[length, 0], chain[length, 1] = x, y
+            length += 1
+        lengths[side] = length
     greatest = 0
-    for one in range(len(points)):
-        for other in range(one):
-            x, y = points[one, 0] - points[other, 0], points[one, 1] - points[other, 1]
+    for left in range(lengths[0]):
+        for right in range(lengths[1]):
+            x = chains[1, right, 0] + chains[0, left, 0]
+            y = chains[1, right, 1] - chains[0, left, 1]
             greatest = max(greatest, x * x + y * y)
     return math.sqrt(greatest)

@@ -1,0 +1,117 @@
+"""A lesion and the skin around it at four scales, in channels that lighting only shifts.
+
+The channels are lightness (the mean of log r, log g and log b), redness (log r − log g) and
+yellowness (log g − log b). A brighter or a warmer lamp adds a constant to each, which neither
+differences nor lifetimes notice.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from cornerpoint.arrays import BoolArray, ByteArray, Float32Array
+from cornerpoint.imaging.grids import Grid, GriddedLesion, widen
+
+SCALES = 4
+"""The grids of 192, 96, 48 and 24 cells."""
+
+_MARGIN = 14
+# In cells of the 96 grid: the skin keeps clear of the lesion's fading edge.
+_SKIN_FROM, _SKIN_TO = 2.2, 7.2
+# Added before the logarithm, which would blow up the noise in black.
+_FLARE = 12 / 255
+_CHANNELS = np.array([[1 / 3, 1 / 3, 1 / 3], [1, -1, 0], [0, 1, -1]], dtype=np.float32)
+_RIM_DEPTH = 0.25
+
+
+class Scale(NamedTuple):
+    channels: Float32Array
+    """Shape (3, h, w)."""
+    blurred: Float32Array
+    lesion: Float32Array
+    """Shape (h, w): how much each cell counts as lesion."""
+    skin: Float32Array
+
+
+@dataclass(frozen=True)
+class ScaledLesion:
+    grid: Grid
+    """The window of the first scale."""
+    scales: tuple[Scale, ...]
+    inside: BoolArray
+    """The lesion's cells at the second scale, at which colors are measured."""
+    depths: Float32Array
+    """Their distance from the border, as a share of the greatest; 0 outside."""
+
+    @property
+    def colors(self) -> Scale:
+        return self.scales[1]
+
+    @property
+    def rim(self) -> BoolArray:
+        return _rim(self.inside, self.depths)
+
+    def in_frame(self, cells: BoolArray) -> BoolArray:
+        """Place `cells` of the second scale on the coarse grid of the whole frame."""
+        enlarged = _resized(cells.astype(np.float32), self.grid.inside.shape)
+        return self.grid.in_frame(enlarged >= 0.5)
+
+
+def scale_down(lesion: GriddedLesion) -> ScaledLesion:
+    grid, sums = widen(lesion, _MARGIN)
+    logs = np.log(sums.astype(np.float32) * np.float32(1 / grid.white) + np.float32(_FLARE))
+    channels = (_CHANNELS @ logs.reshape(3, -1)).reshape(logs.shape)
+    pictures, covers = [(channels, _blurred(channels))], [grid.inside.astype(np.float32)]
+    for _ in range(1, SCALES):
+        height, width = covers[-1].shape
+        shape = (height + 1) // 2, (width + 1) // 2
+        channels = np.array([_resized(plane, shape) for plane in pictures[-1][1]])
+        pictures.append((channels, _blurred(channels)))
+        covers.append(_resized(covers[-1], shape))
+
+    inside = covers[1] >= covers[1].max() / 2
+    bordered = cv2.copyMakeBorder(inside.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
+    depths = _distances_to_zero(bordered)[1:-1, 1:-1]
+    depths = depths / depths.max()
+    skin = _skin(pictures[1][0][0], inside, depths)
+    skins = [_resized(skin, covers[0].shape), skin]
+    for cover in covers[2:]:
+        skins.append(_resized(skins[-1], cover.shape))
+    scales = (
+        Scale(*picture, cover, skin)
+        for picture, cover, skin in zip(pictures, covers, skins, strict=True)
+    )
+    return ScaledLesion(grid, tuple(scales), inside, depths)
+
+
+def _skin(lightness: Float32Array, inside: BoolArray, depths: Float32Array) -> Float32Array:
+    """Weigh a ring around the lesion, without what is less than half as bright: a lens's ring."""
+    away = _distances_to_zero((~inside).view(np.uint8))
+    lit = lightness > lightness[inside].mean() - np.log(np.float32(2))
+    ring = (away > _SKIN_FROM) & (away < _SKIN_TO) & lit
+    # The rim counts a little, so that it takes over where the lesion fills the frame.
+    weights: Float32Array = ring + np.float32(0.01) * _rim(inside, depths)
+    return weights
+
+
+def _rim(inside: BoolArray, depths: Float32Array) -> BoolArray:
+    rim: BoolArray = inside & (depths <= _RIM_DEPTH)
+    return rim if rim.any() else inside
+
+
+def _distances_to_zero(cells: ByteArray) -> Float32Array:
+    return np.asarray(cv2.distanceTransform(cells, cv2.DIST_L2, 3), dtype=np.float32)
+
+
+def _blurred(channels: Float32Array) -> Float32Array:
+    blurred = np.empty_like(channels)
+    for plane, target in zip(channels, blurred, strict=True):
+        cv2.GaussianBlur(plane, (5, 5), 0, target)
+    return blurred
+
+
+def _resized(plane: Float32Array, shape: tuple[int, ...]) -> Float32Array:
+    """Unlike dropping every other cell, this treats a picture and its mirror image alike."""
+    return np.asarray(cv2.resize(plane, shape[::-1]), dtype=np.float32)
