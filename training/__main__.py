@@ -63,7 +63,7 @@ def export(model, path):
 
 
 def loss(logits, masks):
-    """Cross-entropy, which keeps the odds honest, plus Dice, which gives small lesions their due."""
+    """Cross-entropy keeps the odds honest, and Dice gives small lesions their due."""
     found = logits.sigmoid()
     dice = (2 * (found * masks).sum((1, 2)) + 10) / ((found + masks).sum((1, 2)) + 10)
     return functional.binary_cross_entropy_with_logits(logits, masks) + 1 - dice.mean()
@@ -71,7 +71,7 @@ def loss(logits, masks):
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m training", description=__doc__)
-    parser.add_argument("--steps", type=int, default=32_000)
+    parser.add_argument("--steps", type=int, default=36_000)
     parser.add_argument("--output", default=Path(network.__file__).with_suffix(".npz"))
     arguments = parser.parse_args()
     torch.set_num_threads(1)

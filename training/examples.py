@@ -15,7 +15,7 @@ DEPTH = np.minimum.outer(EDGE, EDGE)
 def load(sample):
     """Return the photograph with its mask as a fourth channel, and its skin without the lesion.
 
-    The skin is None where the lesion or a lens ring reaches the edge, so that it cannot be extended.
+    The skin, which extends the frame, is None where the lesion or a lens ring reaches the edge.
     """
     size = (SOURCE, SOURCE)
     pixels = np.array(Image.open(sample.image).convert("RGB").resize(size, Image.Resampling.BOX))
@@ -33,13 +33,17 @@ def load(sample):
 
 def example(rng, photograph, skin):
     """Return bytes (SIDE, SIDE, 3), and the share of each pixel that is lesion."""
-    pixels, mask = _drawn(rng) if rng.random() < 0.06 else _reframed(rng, photograph, skin)
+    pixels, mask = _drawn(rng) if rng.random() < 0.07 else _reframed(rng, photograph, skin)
     if rng.random() < 0.75:
         pixels = _relit(rng, pixels)
     if rng.random() < 0.7:
         for paint, chance in CHANCES.items():
             if rng.random() < chance / 0.7:
                 paint(rng, pixels, mask)
+    if rng.random() < 0.2:  # Dark skin or a dim lamp, which must not pass for one large lesion.
+        pixels *= np.float32(
+            rng.uniform(0.3, 0.8) ** (1 + rng.uniform(0, 0.5) * np.array([0, 0.7, 1]))
+        )
     pixels = np.clip(pixels, 0, 255).astype(np.uint8)
     for turn in (np.flipud, np.fliplr, lambda array: array.swapaxes(0, 1)):
         if rng.random() < 0.5:
@@ -82,11 +86,14 @@ def _drawn(rng):
     skin = np.float32([1, rng.uniform(0.7, 0.95), rng.uniform(0.6, 0.9)]) * rng.uniform(150, 245)
     (x, y), (wide, high) = rng.normal(0, 0.15, 2), rng.uniform(0.1, 0.7) * rng.uniform(0.7, 1.4, 2)
     distance = np.hypot((X - x) / wide, (Y - y) / high) + rng.uniform(0, 0.15) * _clouds(rng, 7)
-    cover = np.clip(0.5 + (1 - distance) * 2 ** rng.uniform(2, 6), 0, 1) * (rng.random() < 0.7)
+    cover = np.clip(0.5 + (1 - distance) * 2 ** rng.uniform(2, 6), 0, 1)
+    if rng.random() < 0.35:
+        cover *= 0
+        skin = rng.choice([skin, rng.uniform(0, 255, 3), np.full(3, rng.uniform(0, 255))])
     mottle = np.exp(rng.uniform(0, 0.4) * rng.random() * _clouds(rng, int(rng.integers(6, 60))))
     pigment = rng.uniform([0.7, 1, 1], [1, 1.2, 1.5]) * rng.uniform(0.15, 1.4)
     pixels = skin * np.exp(-(cover * mottle)[..., None] * pigment)
-    pixels += rng.uniform(0, 4) * rng.random() * _clouds(rng, SIDE)[..., None]
+    pixels += rng.uniform(0, 6) * rng.random() * _clouds(rng, SIDE)[..., None]
     return pixels.astype(np.float32), (cover > 0.5).astype(np.float32)
 
 
@@ -94,7 +101,7 @@ def _relit(rng, pixels):
     mean = np.array(cv2.mean(pixels)[:3])
     saturation, contrast = 2 ** rng.uniform(-0.6, 0.4), 2 ** rng.uniform(-0.9, 0.4)
     mixing = saturation * np.eye(3) + (1 - saturation) / 3
-    # Half of the way to gray and then to a random tint, as between makes of camera.
+    # Part of the way to a random tint, as between makes of camera.
     tint = np.array([1, rng.uniform(0.72, 1.02), rng.uniform(0.55, 1.08)]) * rng.uniform(120, 235)
     target = mean + rng.random() * (tint - mean)
     mixing *= contrast * (target / (mean + 10))[:, None]

@@ -2,11 +2,12 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from cornerpoint.arrays import ByteArray
 from cornerpoint.imaging import dicom, jpeg
-from cornerpoint.imaging.opening import load_upright, open_picture
-from cornerpoint.imaging.srgb import to_srgb
+from cornerpoint.imaging.opening import load_upright, open_picture, orientation
+from cornerpoint.imaging.srgb import color_transform, to_srgb
 
 WORKING_SIDE = 768
 Size = tuple[int, int]
@@ -20,9 +21,24 @@ def decode_photograph(data: bytes) -> tuple[ByteArray, Size]:
     width, height = picture.size
     if is_decoded_reduced(data, picture.size):
         picture.draft(None, fitted(picture.size, WORKING_SIDE))
+    elif (plain := _plain_jpeg(data, picture)) is not None:
+        return resized(plain, fitted(picture.size, WORKING_SIDE)), picture.size
     picture, transposed = load_upright(picture, "image")
     frame_size = (height, width) if transposed else (width, height)
-    return resized(to_srgb(picture), fitted(frame_size, WORKING_SIDE)), frame_size
+    pixels = resized(to_srgb(picture), fitted(frame_size, WORKING_SIDE))
+    # Numba would compile every kernel a second time for Pillow's read-only arrays.
+    return np.require(pixels, requirements="W"), frame_size
+
+
+def _plain_jpeg(data: bytes, picture: Image.Image) -> ByteArray | None:
+    """Decode an intact, upright sRGB JPEG straight into an array, which spares three copies."""
+    if picture.mode != "RGB" or not (data.endswith(jpeg.END) and jpeg.is_common(data)):
+        return None
+    if orientation(picture) != 1 or color_transform(picture):
+        return None
+    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
+    return None if pixels is None else np.asarray(pixels, np.uint8)
 
 
 def is_decoded_reduced(data: bytes, size: Size) -> bool:

@@ -19,7 +19,7 @@ _RGB_HEADER = jpeg.segment(jpeg.ADOBE, b"Adobe\0\x64\0\0\0\0\0")
 
 
 def unwrapped(data: bytes) -> bytes:
-    """Return a DICOM file's first frame as an ordinary picture file, and other files as they are."""
+    """Return a DICOM file's first frame as an ordinary picture file, and others as they are."""
     if data[128:132] != b"DICM":
         return data
     if _DEFLATED in data:  # pydicom would inflate all of it, however large, before any check.
@@ -61,22 +61,21 @@ def _coded_frame(dataset: "Dataset") -> bytes:
 
 
 def _pixels(dataset: "Dataset", frame: bytes) -> ByteArray:
-    from pydicom import pixels
+    from pydicom.pixels.processing import apply_color_lut, convert_color_space
+    from pydicom.pixels.utils import pixel_array
 
     colors, bits = dataset.PhotometricInterpretation, dataset.BitsStored
-    if frame.startswith(
-        jpeg.START
-    ):  # Lossless JPEG, which Pillow reads but pydicom won't ask it to.
+    if frame.startswith(jpeg.START):  # Lossless JPEG: pydicom would not ask Pillow for it.
         values = np.asarray(open_picture(frame, "DICOM image"))
     else:
-        values = pixels.pixel_array(dataset, index=0, raw=True)
+        values = pixel_array(dataset, index=0, raw=True)
     if colors.startswith("YBR_FULL"):
         values = np.array(values)
         for band in np.array_split(values, len(values) // 64 + 1):  # It computes in floats.
-            band[:] = pixels.convert_color_space(band, "YBR_FULL", "RGB")
+            band[:] = convert_color_space(band, "YBR_FULL", "RGB")
     elif colors == "PALETTE COLOR":
-        values = pixels.apply_color_lut(values, dataset)[..., :3]
+        values = apply_color_lut(values, dataset)[..., :3]
         bits = 8 * values.itemsize
     elif colors not in ("RGB", "YBR_ICT", "YBR_RCT", "MONOCHROME2") or values.dtype.kind != "u":
         raise NotAnImageError(f"The DICOM image holds {colors:.20} values, not a photograph's.")
-    return (values >> max(bits - 8, 0)).astype(np.uint8)
+    return np.asarray(values >> max(bits - 8, 0), np.uint8)

@@ -9,7 +9,9 @@ from cornerpoint.errors import TooLargeError
 START, END = b"\xff\xd8", b"\xff\xd9"
 JFIF, EXIF, PROFILE, ADOBE, SCAN = 0xE0, 0xE1, 0xE2, 0xEE, 0xDA
 _COMMON_CODINGS = {0xC0, 0xC1, 0xC2}  # Huffman-coded DCT: baseline, extended and progressive.
+_PROGRESSIVE_CODINGS = {0xC2, 0xCA}
 _TABLES = {0xC4, 0xDB, 0xDD}
+_CODED_DATA = 0
 _PROFILE_PIECE = 65_000
 # Inside coded data, 0xFF is followed only by a stuffed zero, a restart marker or more padding.
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
@@ -42,17 +44,23 @@ def names_its_colors(data: bytes) -> bool:
     return any(_color_header(marker, whole) for marker, whole in _segments(data))
 
 
-def check_scans(data: bytes) -> None:
-    """Refuse endless refinement: each scan costs a pass over the picture, and only a few bytes."""
-    if sum(marker == SCAN for marker, _ in _segments(data)) > limits.JPEG_SCANS:
-        raise TooLargeError(f"The JPEG has more scans than the limit of {limits.JPEG_SCANS}.")
+def check_structure(data: bytes) -> None:
+    """Refuse endless segments or scans. Each takes a few bytes, and a scan costs a whole pass."""
+    progressive, scans = False, 0
+    for marker, _ in _segments(data):
+        progressive |= marker in _PROGRESSIVE_CODINGS
+        scans += marker == SCAN
+        if scans and not progressive:
+            return
+        if scans > limits.JPEG_SCANS:
+            raise TooLargeError(f"The JPEG has more scans than the limit of {limits.JPEG_SCANS}.")
 
 
 def stripped(data: bytes, metadata: bytes) -> bytes:
     """Return the first picture in `data` with only what decoding needs, plus `metadata`."""
     headers, picture = [], []
     for marker, whole in _segments(data):
-        if marker in _COMMON_CODINGS or marker in _TABLES or marker == SCAN:
+        if marker in _COMMON_CODINGS or marker in _TABLES or marker in (SCAN, _CODED_DATA):
             picture.append(whole)
         else:
             headers.append(_color_header(marker, whole))
@@ -61,20 +69,23 @@ def stripped(data: bytes, metadata: bytes) -> bytes:
 
 def _color_header(marker: int, whole: memoryview) -> bytes:
     """Return a bare copy of a segment that says how colors are coded, and nothing for others."""
-    if marker == JFIF and whole[4:9] == b"JFIF\0" and len(whole) >= 18:
+    if marker == JFIF and bytes(whole[4:9]) == b"JFIF\0" and len(whole) >= 18:
         return segment(JFIF, b"JFIF\0\1\1\0\0\1\0\1\0\0")
-    if marker == ADOBE and whole[4:9] == b"Adobe" and len(whole) >= 16:
+    if marker == ADOBE and bytes(whole[4:9]) == b"Adobe" and len(whole) >= 16:
         return segment(ADOBE, bytes(whole[4:16]))
     return b""
 
 
 def _segments(data: bytes) -> Iterator[tuple[int, memoryview]]:
-    """Yield each marker and its whole segment, a scan with its coded data, up to the end marker."""
+    """Yield each marker with its whole segment, and each scan's coded data, up to the end."""
     view, found = memoryview(data), _MARKER.search(data)
-    while found and found[0] != END:
+    for _ in range(limits.JPEG_SEGMENTS + 1):
+        if not found or found[0] == END:
+            return
         start, marker = found.start(), found[0][1]
         end = start + 2 + int.from_bytes(data[start + 2 : start + 4])
+        yield marker, view[start:end]
         found = _MARKER.search(data, end)
         if marker == SCAN:
-            end = found.start() if found else len(data)
-        yield marker, view[start:end]
+            yield _CODED_DATA, view[end : found.start() if found else len(data)]
+    raise TooLargeError(f"The JPEG has more segments than the limit of {limits.JPEG_SEGMENTS:,}.")

@@ -19,7 +19,7 @@ _FLAT = 3
 @dataclass(frozen=True, eq=False)
 class Lesion:
     pixels: ByteArray
-    """Upright 8-bit sRGB, shape (h, w, 3), with a long side of at most 768. Read-only."""
+    """Upright 8-bit sRGB, shape (h, w, 3), with a long side of at most 768."""
     mask: BoolArray
     """Shape (h, w), not empty, without specks or holes."""
     frame_size: Size
@@ -31,7 +31,6 @@ class Lesion:
 def read_lesion(image: bytes, mask: bytes | None) -> Lesion:
     """Decode a photograph and its mask. Without a mask, or with a blank field, find the lesion."""
     pixels, frame_size = decode_photograph(image)
-    pixels.flags.writeable = False  # Always, so that kernels are compiled for one kind of array.
     if min(pixels.shape[:2]) < _LEAST_FRAME_SIDE:
         width, height = frame_size
         raise NoLesionError(

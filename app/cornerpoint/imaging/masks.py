@@ -86,7 +86,7 @@ def _levels(picture: Image.Image) -> np.ndarray:
         return levels
     if picture.mode == "P" and np.ptp(indices := np.asarray(picture)):  # Labels without colors.
         return indices
-    return np.minimum(levels, alpha)
+    return np.asarray(np.minimum(levels, alpha))
 
 
 def _is_black_and_white(levels: ByteArray) -> bool:
@@ -104,11 +104,17 @@ def _marked(levels: np.ndarray) -> BoolArray:
         return levels > (low + high) / 2
     if high <= _GREATEST_LABEL:
         return levels > int(low)
-    sample = levels[:: len(levels) // 32 + 1, :: levels.shape[1] // 32 + 1]
-    middling = sample[np.abs(sample - (low + high) / 2) < 0.35 * (high - low)]
-    if middling.size > sample.size / 2 and len(np.unique(middling)) > _GREATEST_LABEL:
+    if _is_shaded(levels[:: len(levels) // 16 + 1, :: levels.shape[1] // 16 + 1], low, high):
         raise InvalidError("The mask looks like a photograph. It should be white on black.")
     return levels > int(low + high) // 2
+
+
+def _is_shaded(sample: np.ndarray, low: float, high: float) -> bool:
+    """Whether many levels lie between the extremes, and no few of them cover half of the frame."""
+    if np.mean(np.abs(sample - (low + high) / 2) < 0.4 * (high - low)) < 0.15:
+        return False
+    counts = np.sort(np.unique(sample, return_counts=True)[1])
+    return bool(counts[-3:].sum() < sample.size / 2)
 
 
 def _is_negative(marked: BoolArray, pixels: ByteArray) -> bool:

@@ -21,16 +21,16 @@ def network_input(square: ByteArray) -> Float32Array:
     """Return (SIDE, SIDE, 6): the colors as they are, and relative to the lit part of the frame."""
     unlit = cv2.inRange(square, (0, 0, 0), (UNLIT, UNLIT, UNLIT))
     mean, deviation = cv2.meanStdDev(square, mask=cv2.bitwise_not(unlit))
-    gains = np.repeat([1 / 64, 1 / (deviation.mean() + 4)], 3)
-    centers = np.append([128, 128, 128], mean)
-    affine = np.column_stack([np.vstack([np.eye(3)] * 2), -centers]) * gains[:, None]
-    channels = np.asarray(cv2.transform(square.astype(np.float32), affine), np.float32)
-    return np.clip(channels, -4, 4, out=channels)
+    levels = np.arange(256)[:, None]
+    plain = np.broadcast_to((levels - 128) / 64, (256, 3))
+    relative = np.clip((levels - mean.T) / (deviation.mean() + 4), -4, 4)
+    tables = np.hstack([plain, relative], dtype=np.float32)[None]
+    return np.asarray(cv2.LUT(cv2.merge([square, square]), tables), np.float32)
 
 
-def lesion_logits(square: ByteArray) -> Float32Array:
-    """Return the log-odds of lesion, shape (SIDE, SIDE), for sRGB pixels (SIDE, SIDE, 3)."""
-    maps = _layer("stem", network_input(square), STRIDE)
+def lesion_logits(inputs: Float32Array) -> Float32Array:
+    """Return the log-odds of lesion, shape (SIDE, SIDE), for a `network_input`."""
+    maps = _layer("stem", inputs, STRIDE)
     maps = _layer("stem_mix", maps)
     skipped = []
     for level in range(LEVELS):

@@ -59,6 +59,8 @@ def check_size(width: int, height: int, role: str) -> None:
 
 def open_picture(data: bytes, role: str) -> Image.Image:
     """Read the header only, and refuse a picture that is past a limit."""
+    if data.startswith(jpeg.START):
+        jpeg.check_structure(data)
     with refusing_damage(role):
         try:
             picture = Image.open(io.BytesIO(data), formats=_FORMATS)
@@ -67,8 +69,6 @@ def open_picture(data: bytes, role: str) -> Image.Image:
                 f"The {role} is {_what_it_is(data)}. Send a JPEG, PNG, TIFF, BMP or WebP image."
             ) from None
     check_size(*picture.size, role)
-    if data.startswith(jpeg.START) and picture.info.get("progressive"):
-        jpeg.check_scans(data)
     return picture
 
 

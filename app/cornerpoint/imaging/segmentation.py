@@ -1,16 +1,94 @@
-"""Finds the lesion in a photograph that came without a mask."""
+"""Finds the lesion in a photograph that came without a mask, and says when that is doubtful."""
 
 import cv2
 import numpy as np
 
-from cornerpoint.arrays import BoolArray, ByteArray
+from cornerpoint.arrays import BoolArray, ByteArray, Float32Array
+from cornerpoint.errors import NoLesionError
+from cornerpoint.imaging.decoding import resized
 from cornerpoint.imaging.masks import cleaned
-from cornerpoint.imaging.network import SIDE, lesion_logits
+from cornerpoint.imaging.network import SIDE, lesion_logits, network_input
+
+# Log-odds. A faint lesion is outlined a little below its peak, and none is found below the least.
+_LEAST_PEAK = -2.0
+_BELOW_PEAK = 2.0
+# A lesion gets a closer look where a window of this many times its size is well within the frame.
+_WINDOW = 2.2
+_WINDOW_SHARES = (0.25, 0.7)
+_DOUBTFUL_DICE = 0.85
+_RIVAL_SHARE = 0.25
+_CUT_OFF_SHARE = 0.25
 
 
 def find_mask(pixels: ByteArray) -> tuple[BoolArray, list[str]]:
     """Return the lesion's mask, shape (h, w), and warnings where it is doubtful."""
-    square = cv2.resize(pixels, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    logits = cv2.GaussianBlur(lesion_logits(square), (0, 0), 1)
-    marked = cv2.resize(logits, pixels.shape[1::-1]) > min(0, np.percentile(logits, 98))
-    return cleaned(marked)[0], []
+    logits = _look(pixels)
+    if logits.max() < _LEAST_PEAK:
+        raise NoLesionError("No lesion was found in the image. If there is one, send its mask.")
+    scores, rival_share = _strongest_region(logits)
+    mask, _ = cleaned(_refined(pixels, scores) > 0)
+    return mask, _warnings(logits, scores > 0, rival_share)
+
+
+def _look(pixels: ByteArray) -> Float32Array:
+    """Return log-odds, (SIDE, SIDE), that turn and mirror as the photograph does.
+
+    The network has no such symmetry. So it sees the frame lying on its long side, with the brighter
+    diagonal always the same way, and then once more upside down.
+    """
+    square = np.asarray(cv2.resize(pixels, (4 * SIDE, 4 * SIDE)), np.uint8)
+    for side in (2 * SIDE, SIDE):  # OpenCV halves far faster than it averages other areas.
+        square = resized(square, (side, side))
+    green, ramp = square[..., 1], np.arange(SIDE) - (SIDE - 1) / 2
+    down, across = green.sum(axis=1) @ ramp, green.sum(axis=0) @ ramp
+    standing = (pixels.shape[0], abs(down)) > (pixels.shape[1], abs(across))
+    mirror = np.s_[:: 1 if down * across > 0 else -1]
+    inputs = network_input(np.asarray(cv2.transpose(square), np.uint8) if standing else square)
+    upside_down = np.asarray(cv2.flip(inputs, -1), np.float32)
+    both = lesion_logits(inputs[mirror]) + lesion_logits(upside_down[mirror])[::-1, ::-1]
+    logits = both[mirror].T if standing else both[mirror]
+    return np.asarray(cv2.GaussianBlur(logits / 2, (5, 5), 0.8), np.float32)
+
+
+def _strongest_region(logits: Float32Array) -> tuple[Float32Array, float]:
+    """Return scores that are positive on one region only, and the runner-up's relative weight."""
+    scores = logits - min(0, logits.max() - _BELOW_PEAK)
+    _, regions = cv2.connectedComponents((scores > 0).view(np.uint8))
+    weights = np.bincount(regions.ravel(), np.clip(scores, 0, 3).ravel())
+    second, first = np.argsort(weights)[-2:]
+    scores[(regions != first) & (scores > 0)] = -1
+    return scores, float(weights[second] / weights[first])
+
+
+def _refined(pixels: ByteArray, scores: Float32Array) -> Float32Array:
+    """Return scores for every pixel, shape (h, w), after a closer look at a small lesion."""
+    height, width = pixels.shape[:2]
+    frame = np.asarray(cv2.resize(scores, (width, height)), np.float32)
+    left, top, wide, high = cv2.boundingRect((frame > 0).view(np.uint8))
+    share = max(_WINDOW * wide / width, _WINDOW * high / height, _WINDOW_SHARES[0])
+    if share < _WINDOW_SHARES[1]:
+        rows, columns = _around(top, high, share * height), _around(left, wide, share * width)
+        window = pixels[rows, columns]
+        closer, _ = _strongest_region(_look(window))
+        # Fading in, so that nearly equal photographs never get quite different outlines.
+        weight = min(1, 10 * (_WINDOW_SHARES[1] - share))
+        frame[rows, columns] += weight * cv2.resize(closer, window.shape[1::-1])
+    return frame
+
+
+def _around(start: int, length: int, wanted: float) -> slice:
+    margin = round((wanted - length) / 2)
+    return slice(max(start - margin, 0), start + length + margin)
+
+
+def _warnings(logits: Float32Array, region: BoolArray, rival_share: float) -> list[str]:
+    chances = (1 + np.tanh(logits / 2)) / 2
+    expected_dice = 2 * chances[region].sum() / (chances.sum() + region.sum())
+    warnings = []
+    if expected_dice < _DOUBTFUL_DICE:
+        warnings.append("The lesion's outline is uncertain. Check the mask, or send one.")
+    if rival_share > _RIVAL_SHARE:
+        warnings.append("The image may show several lesions. The most prominent one was taken.")
+    if np.mean([region[0], region[-1], region[:, 0], region[:, -1]]) > _CUT_OFF_SHARE:
+        warnings.append("The lesion seems to run past the frame, so its shape is unreliable.")
+    return warnings

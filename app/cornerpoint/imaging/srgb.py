@@ -19,7 +19,7 @@ def to_srgb(picture: Image.Image) -> ByteArray:
     picture = _eight_bits(picture)
     hidden = None
     if picture.has_transparency_data:
-        picture = picture.convert("RGBA")
+        picture = _in_mode(picture, "RGBA")
         alpha = picture.getchannel("A")
         if alpha.getbbox():  # Some programs leave the whole channel at zero.
             hidden = alpha.point([255] + [0] * 255)

@@ -1,4 +1,4 @@
-"""The pictures that are kept for a case: nothing of their pixels is lost, and all of their tags."""
+"""The pictures that are kept for a case: every pixel stays, and every tag goes."""
 
 import io
 
@@ -36,7 +36,7 @@ def thumbnail(lesion: Lesion) -> bytes:
     """Return a small JPEG of the whole frame."""
     height, width = lesion.mask.shape
     size = fitted((width, height), THUMBNAIL_SIDE)
-    # Halving has a fast path in OpenCV; area averaging by any other ratio takes five times as long.
+    # OpenCV halves far faster than it averages other areas.
     doubled = cv2.resize(lesion.pixels, (2 * size[0], 2 * size[1]))
     return _encoded(
         ".jpg", resized(np.asarray(doubled, np.uint8), size), cv2.IMWRITE_JPEG_QUALITY, 85
