@@ -41,7 +41,7 @@ def put_image(
     if seen and _has_picture(seen, digest, replace):
         extras = {**stored_extras(features, seen), **extras}
         if mask is None and picture_of(seen)["mask"] == "given":
-            mask = _part(service, target, case_id, "mask")[1]
+            mask = stored_part(service, target, case_id, "mask")[1]
     draft = photographed(features, case_id, image, mask, extras, digest)
     with changing(service, target, key, "put picture", [case_id]) as change:
         found = change.find([case_id])
@@ -56,7 +56,7 @@ def put_image(
 def put_mask(service: Service, key: str | None, name: str, case_id: str, mask: bytes) -> Case:
     target = service.target(name)
     seen = stored_case(service, target, case_id)
-    image, digest = _part(service, target, case_id, "image")[1], picture_of(seen)["digest"]
+    image, digest = stored_part(service, target, case_id, "image")[1], picture_of(seen)["digest"]
     extras = stored_extras(target.features, seen)
     draft = photographed(target.features, case_id, image, mask, extras, digest)
     with changing(service, target, key, "correct mask", [case_id]) as change:
@@ -71,7 +71,7 @@ def put_mask(service: Service, key: str | None, name: str, case_id: str, mask: b
 def read_picture(service: Service, name: str, case_id: str, part: PicturePart) -> tuple[str, bytes]:
     """Return a media type and bytes."""
     target = service.target(name)
-    media_type, content = _part(service, target, case_id, part)
+    media_type, content = stored_part(service, target, case_id, part)
     if part == "mask":
         picture = picture_of(stored_case(service, target, case_id))
         return "image/png", frame_mask_png(content, (picture["width"], picture["height"]))
@@ -138,7 +138,9 @@ def _labeled_as(record: CaseRecord, old: CaseRecord | None) -> CaseRecord:
     return old._replace(has_diagrams=True, picture=record.picture, vector=record.vector)
 
 
-def _part(service: Service, target: Target, case_id: str, part: PicturePart) -> tuple[str, bytes]:
+def stored_part(
+    service: Service, target: Target, case_id: str, part: PicturePart
+) -> tuple[str, bytes]:
     with service.database.glance() as connection:
         found = attachments.read_picture(connection, target.id, case_id, part)
     if found is None:

@@ -41,7 +41,7 @@ class MaskForm(Input):
     mask: File
 
 
-def _picture(*media_types: str) -> dict[str, Any]:
+def picture_answer(*media_types: str) -> dict[str, Any]:
     content: dict[str, Any] = {media_type: {} for media_type in media_types}
     return {"response_class": Response, "responses": {200: {"content": content}}}
 
@@ -73,7 +73,7 @@ def put_image(
 
 
 @router.get(
-    "/cases/{id}/image", **_picture("image/jpeg", "image/png"), openapi_extra=needs("search")
+    "/cases/{id}/image", **picture_answer("image/jpeg", "image/png"), openapi_extra=needs("search")
 )
 def read_image(service: TheService, name: CollectionName, id: CaseId) -> Response:
     """The photograph at full quality."""
@@ -81,14 +81,16 @@ def read_image(service: TheService, name: CollectionName, id: CaseId) -> Respons
     return Response(content, media_type=media_type)
 
 
-@router.get("/cases/{id}/thumbnail", **_picture("image/jpeg"), openapi_extra=needs("search"))
+@router.get("/cases/{id}/thumbnail", **picture_answer("image/jpeg"), openapi_extra=needs("search"))
 def read_thumbnail(service: TheService, name: CollectionName, id: CaseId) -> Response:
     """A small copy of the photograph."""
     media_type, content = photographs.read_picture(service, name, id, "thumbnail")
     return Response(content, media_type=media_type)
 
 
-@router.get("/cases/{id}/mask", **_picture("image/png"), openapi_extra=needs("search", "pictures"))
+@router.get(
+    "/cases/{id}/mask", **picture_answer("image/png"), openapi_extra=needs("search", "pictures")
+)
 def read_mask(service: TheService, name: CollectionName, id: CaseId) -> Response:
     """The mask that the case was described with: a 0/255 PNG of the upright frame."""
     media_type, content = photographs.read_picture(service, name, id, "mask")

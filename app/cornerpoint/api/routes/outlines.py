@@ -1,0 +1,85 @@
+"""What it takes to show a photograph: an upright copy, its outline, and a point's region."""
+
+from typing import Annotated
+
+from fastapi import Body, Query, Response
+
+from cornerpoint.api.answers import Answer
+from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
+from cornerpoint.api.parameters import CaseId, CollectionName, TheService, example
+from cornerpoint.api.routes.photographs import picture_answer
+from cornerpoint.api.routing import COLLECTION, needs, new_router
+from cornerpoint.schemas.outlines import LesionOutline, Region
+from cornerpoint.services import outlines
+from cornerpoint.validation import Input, Name
+
+router = new_router("Outlines", prefix="")
+_ACCESS = needs("search", "pictures")
+
+
+class ImageForm(Input):
+    image: File
+    """JPEG, PNG, TIFF, BMP, WebP or DICOM."""
+
+
+class LesionForm(ImageForm):
+    mask: File = b""
+    """Without one, the lesion is found."""
+
+
+class RegionForm(LesionForm):
+    diagram: Annotated[Name, text_field("intensity")]
+    point: Annotated[int, FROM_JSON_TEXT, text_field("0")]
+    """A row of the diagram that `search/image` returns for the same files, counted from 0."""
+
+
+@router.post("/v1/upright", **picture_answer("image/jpeg", "image/png"), openapi_extra=_ACCESS)
+def show_upright(form: Annotated[ImageForm, Body(media_type=MULTIPART)]) -> Response:
+    """A copy of a photograph that browsers show upright, without its tags. Nothing is stored."""
+    content, media_type = outlines.upright(form.image)
+    return Response(content, media_type=media_type)
+
+
+@router.post(f"{COLLECTION}/segment", response_model=LesionOutline, openapi_extra=_ACCESS)
+def segment(
+    service: TheService,
+    name: CollectionName,
+    form: Annotated[LesionForm, Body(media_type=MULTIPART)],
+) -> Response:
+    """The outline that a search with the same files uses. Nothing is stored."""
+    return Answer(outlines.segment(service, name, form.image, form.mask or None))
+
+
+@router.post(f"{COLLECTION}/region", response_model=Region, openapi_extra=_ACCESS)
+def find_region(
+    service: TheService,
+    name: CollectionName,
+    form: Annotated[RegionForm, Body(media_type=MULTIPART)],
+) -> Response:
+    """The part of a photograph that a point of its diagrams stands for. Nothing is stored."""
+    image, mask = form.image, form.mask or None
+    return Answer(outlines.photograph_region(service, name, image, mask, form.diagram, form.point))
+
+
+@router.get(COLLECTION + "/cases/{id}/outline", response_model=LesionOutline, openapi_extra=_ACCESS)
+def read_outline(service: TheService, name: CollectionName, id: CaseId) -> Response:
+    """The outline of the mask that the case was described with."""
+    return Answer(outlines.case_outline(service, name, id))
+
+
+@router.get(COLLECTION + "/cases/{id}/region", response_model=Region, openapi_extra=_ACCESS)
+def read_region(
+    service: TheService,
+    name: CollectionName,
+    id: CaseId,
+    diagram: Annotated[Name, Query(openapi_examples=example("intensity"))],
+    point: Annotated[
+        int, Query(ge=0, description="A row of the diagram, from 0.", openapi_examples=example(0))
+    ],
+) -> Response:
+    """The part of the case's photograph that a point of one of its diagrams stands for.
+
+    It is the point's connected component just before that merges with an older one. For a
+    cornerline it is the whole component, and for a diagram of the outline a sector of the lesion.
+    """
+    return Answer(outlines.case_region(service, name, id, diagram, point))

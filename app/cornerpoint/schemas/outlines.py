@@ -1,0 +1,33 @@
+"""Parts of a photograph, as polygons."""
+
+from typing import Annotated
+
+from pydantic import GetPydanticSchema, with_config
+from typing_extensions import TypedDict
+
+from cornerpoint.arrays import FloatArray
+from cornerpoint.schemas.cases import Picture
+from cornerpoint.schemas.fields import DOCUMENTED
+
+Polygon = Annotated[
+    FloatArray, GetPydanticSchema(lambda _type, handler: handler(list[tuple[float, float]]))
+]
+
+
+@with_config(DOCUMENTED)
+class Outline(TypedDict):
+    outline: list[Polygon]
+    """Closed polygons, to be filled by the even-odd rule.
+
+    A vertex is [x, y], as shares of the upright frame's width and height from its top left corner.
+    """
+
+
+class LesionOutline(Outline):
+    picture: Picture
+
+
+@with_config(DOCUMENTED)
+class Region(Outline):
+    share: float
+    """Its area, as a share of the lesion's."""
