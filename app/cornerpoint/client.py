@@ -151,6 +151,9 @@ class Client:
     def fit(self, collection: str) -> Json:
         return self.call("POST", route(collection, "fit"), {})
 
+    def undo_fit(self, collection: str) -> Json:
+        return self.call("DELETE", route(collection, "fit"))
+
     def compare(self, a: Any, b: Any) -> Json:
         """Return the bottleneck `distance` of two diagrams, and their `matching`."""
         return self.call("POST", "/v1/compare", {"a": a, "b": b})

@@ -1,12 +1,12 @@
 """Labeled cases as integer codes, and the seeded ways to sample and to split them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from cornerpoint.arrays import FloatArray, IntArray
+from cornerpoint.arrays import BoolArray, FloatArray, IntArray
 
 
 class Draw(NamedTuple):
@@ -42,6 +42,10 @@ class Cohort:
 
     def __len__(self) -> int:
         return len(self.diagnoses)
+
+    def take(self, cases: IntArray | BoolArray) -> Self:
+        """Return the cohort of some cases, whose codes stay as they are."""
+        return replace(self, diagnoses=self.diagnoses[cases], lesions=self.lesions[cases])
 
     def lesion_counts(self) -> IntArray:
         """Return the number of lesions with each diagnosis, shape (diagnoses,)."""

@@ -45,10 +45,12 @@ def fit(
     start: FloatArray,
     rows: Float32Array,
     cohort: Cohort,
+    gallery: Draw | None = None,
 ) -> Fit:
     """Fit weights to `rows`, shape (n, width), from the weights `start`, shape (features,)."""
     start = start / start.sum()
-    anchors, gallery = cohort.draw(ANCHORS).cases, cohort.draw(GALLERY)
+    gallery = gallery or cohort.draw(len(cohort))
+    anchors = gallery.cases[cohort.take(gallery.cases).draw(ANCHORS).cases]
     near = _neighborhoods(layout, units, scales, start, rows, cohort, anchors, gallery)
     folds = cohort.folds(FOLDS)
     fitted = [_descend(near, cohort, start, folds != fold) for fold in range(FOLDS + 1)]
@@ -69,11 +71,16 @@ def _neighborhoods(
     candidates = np.empty((len(anchors), count), np.int64)
     stands_for = np.empty((len(anchors), count), np.float32)
     distances = np.empty((len(anchors), count, len(start)), np.float32)
-    gallery_rows = rows[gallery.cases]
+    gallery_rows = rows
     steps = np.arange(count + 1)
     edges = steps + ((len(gallery.cases) - count) * (steps / count) ** 4).astype(np.int64)
     for place, anchor in enumerate(anchors):
-        scaled = feature_distances(layout, units, rows[anchor], gallery_rows) / scales
+        scaled = (
+            feature_distances(
+                layout, units, rows[np.searchsorted(gallery.cases, anchor)], gallery_rows
+            )
+            / scales
+        )
         picked = np.argsort(scaled @ start)[(edges[:-1] + edges[1:]) // 2]
         candidates[place] = gallery.cases[picked]
         stands_for[place] = gallery.stands_for[picked] * np.diff(edges)

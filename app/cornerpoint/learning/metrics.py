@@ -64,9 +64,8 @@ def score(
     """
     cases, stands_for = queries or cohort.draw(len(cohort))
     truth = cohort.diagnoses[cases]
-    found = np.where(neighbors >= 0, cohort.diagnoses[neighbors], -1)
-    answered = np.maximum((found >= 0).sum(axis=1), 1)
-    hits = (found == truth[:, None]).sum(axis=1) / answered
+    found = _diagnoses_of(cohort, neighbors)
+    hits = _share(found, truth[:, None])
     weights = stands_for[:, None] * _resampled(cohort.lesions[cases], truth, resamples)
     chances = _chances(cohort, cases, gallery)
     lesion_counts = cohort.lesion_counts()
@@ -76,7 +75,7 @@ def score(
         positive = truth == code
         precisions.append(_mean(hits[positive], weights[positive]))
         diagnoses[cohort.names[code]] = _against_the_rest(
-            (found == code).sum(axis=1) / answered,
+            _share(found, code),
             positive,
             weights,
             lesions=int(lesion_counts[code]),
@@ -93,14 +92,39 @@ def score(
     )
 
 
-def _resampled(lesions: IntArray, truth: IntArray, resamples: int) -> IntArray:
+def balanced_gain(
+    cohort: Cohort, before: IntArray, after: IntArray, queries: Draw
+) -> tuple[float, float]:
+    """Return the rise in balanced precision between two sets of neighbors, and its standard error.
+
+    Both are judged on the same resamples of lesions, so luck that they share cancels.
+    """
+    truth = cohort.diagnoses[queries.cases]
+    old, new = (_share(_diagnoses_of(cohort, found), truth[:, None]) for found in (before, after))
+    weights = _resampled(cohort.lesions[queries.cases], truth, RESAMPLES)
+    rises = [_mean((new - old)[truth == code], weights[truth == code]) for code in np.unique(truth)]
+    gains = np.nanmean(rises, axis=0)
+    return float(gains[0]), float(gains.std())
+
+
+def _diagnoses_of(cohort: Cohort, neighbors: IntArray) -> IntArray:
+    return np.where(neighbors >= 0, cohort.diagnoses[neighbors], -1)
+
+
+def _share(found: IntArray, wanted: IntArray) -> FloatArray:
+    """Return the share of each query's neighbors that have the `wanted` diagnosis, shape (q,)."""
+    shares: FloatArray = (found == wanted).sum(axis=1) / np.maximum((found >= 0).sum(axis=1), 1)
+    return shares
+
+
+def _resampled(lesions: IntArray, truth: IntArray, resamples: int) -> FloatArray:
     """Return how often each query counts, shape (q, 1 + resamples); once in the first column.
 
     Lesions are drawn whole and within their diagnosis, so that no resample lacks a rare one.
     """
     _, first, lesion_of = np.unique(lesions, return_index=True, return_inverse=True)
     random = np.random.default_rng(0)
-    counts = np.ones((len(first), 1 + resamples), np.int64)
+    counts = np.ones((len(first), 1 + resamples))
     for code in np.unique(truth[first]):
         members = np.flatnonzero(truth[first] == code)
         even = np.full(len(members), 1 / len(members))

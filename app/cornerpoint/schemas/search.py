@@ -69,23 +69,28 @@ class Rerank(Input):
     """How many of the nearest by their vectors are measured anew; never fewer than `limit`."""
 
 
-class SearchOptions(Input):
-    """How cases are compared and chosen."""
+class MeasureOptions(Input):
+    """How cases are compared."""
 
-    limit: int = Field(10, ge=1, le=limits.NEIGHBORS)
     weights: Annotated[dict[Name, Annotated[float, Field(ge=0)]], _PER_FEATURE] | None = None
     """Features left out weigh nothing. By default the profile's, else the collection's."""
     scales: Annotated[dict[Name, Scale], _PER_FEATURE] | None = None
     """Fixed scales, for a repeatable experiment. Features left out keep the collection's."""
     combine: Combine = "sum"
+    color_metric: ColorMetric | None = None
+    profile: Name | None = None
+    """A clinician's name. Until feedback has taught it, it has the collection's weights."""
+
+
+class SearchOptions(MeasureOptions):
+    """How cases are compared and chosen."""
+
+    limit: int = Field(10, ge=1, le=limits.NEIGHBORS)
     filter: Filter | None = None
     exact: bool = True
     """False allows an approximate answer."""
     rerank: Rerank | None = None
     """Order the nearest candidates by the bottleneck distances of their diagrams."""
-    color_metric: ColorMetric | None = None
-    profile: Name | None = None
-    """A clinician's name. Until feedback has taught it, it has the collection's weights."""
 
 
 class Subject(SearchOptions):

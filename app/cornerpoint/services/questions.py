@@ -10,7 +10,7 @@ from cornerpoint.descriptor.measure import Measure, normalized
 from cornerpoint.descriptor.vectors import Description, describe
 from cornerpoint.errors import InvalidError, NotFoundError
 from cornerpoint.index.records import Condition, Labels, Selection
-from cornerpoint.schemas.search import Filter, Query, SearchOptions, Subject
+from cornerpoint.schemas.search import Filter, MeasureOptions, Query, SearchOptions, Subject
 from cornerpoint.services import profiles
 from cornerpoint.services.collections import require_descriptor
 from cornerpoint.services.mirror import View
@@ -65,7 +65,7 @@ def about_case(question: Question, labels: Labels, row: Float32Array) -> Questio
     return replace(question, row=row, case_id=labels.id, selection=selection)
 
 
-def measure_of(view: View, options: SearchOptions, present: BoolArray) -> Measure:
+def measure_of(view: View, options: MeasureOptions, present: BoolArray) -> Measure:
     features, usual = view.features, view.standard.measure
     if options.weights is not None:
         weights = features.ordered(options.weights, "weights") * present

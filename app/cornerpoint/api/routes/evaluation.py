@@ -1,0 +1,69 @@
+"""Scoring a collection, fitting its weights, and its matrices of distances."""
+
+from typing import Annotated
+
+from fastapi import Body, Response
+
+from cornerpoint.api.answers import Answer
+from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
+from cornerpoint.api.routing import needs, new_router
+from cornerpoint.schemas.collections import Collection
+from cornerpoint.schemas.evaluation import (
+    DistanceOptions,
+    Distances,
+    Evaluation,
+    EvaluationOptions,
+    FitOptions,
+    FittedCollection,
+)
+from cornerpoint.services import evaluation, fitting, matrices
+
+router = new_router("Evaluation")
+
+_BLOCK = {"columns": ["synthetic-001", "synthetic-002", "synthetic-003"], "features": ["red"]}
+
+
+@router.post("/evaluate", response_model=Evaluation, openapi_extra=needs("search", "analysis"))
+def evaluate_collection(
+    service: TheService,
+    name: CollectionName,
+    options: Annotated[EvaluationOptions, Body(openapi_examples=example({}))],
+) -> Response:
+    """Leave-one-lesion-out precision, and how well the neighbors tell each diagnosis.
+
+    Weights that were fitted on the collection are scored by cross-validation. Nothing is stored.
+    """
+    return Answer(evaluation.evaluate(service, name, options))
+
+
+@router.post("/fit", response_model=FittedCollection, openapi_extra=needs("write", "analysis"))
+def fit_weights(
+    service: TheService,
+    caller: TheCaller,
+    name: CollectionName,
+    _options: Annotated[FitOptions, Body(openapi_examples=example({}))],
+) -> Response:
+    """Learn the default weights from the diagnoses, each of which counts alike.
+
+    The old weights stay unless cross-validation finds the new ones better.
+    """
+    return Answer(fitting.fit(service, caller.key, name))
+
+
+@router.delete("/fit", response_model=Collection, openapi_extra=needs("write", "writes"))
+def undo_fit(service: TheService, caller: TheCaller, name: CollectionName) -> Response:
+    """Go back to the weights before the latest fit. With no fit in force, nothing changes."""
+    return Answer(fitting.undo(service, caller.key, name))
+
+
+@router.post("/distances", response_model=Distances, openapi_extra=needs("write", "analysis"))
+def distance_matrices(
+    service: TheService,
+    name: CollectionName,
+    options: Annotated[DistanceOptions, Body(openapi_examples=example(_BLOCK))],
+) -> Response:
+    """The distances between stored cases, for each feature and combined.
+
+    Ask for large matrices a few `rows` at a time, as `cornerpoint distances` does.
+    """
+    return Answer(matrices.distances(service, name, options))

@@ -1,0 +1,1 @@
+"""Scores and distances, as text and as files."""
