@@ -94,7 +94,8 @@ def _read_lines(text: str) -> tuple[FloatArray, list[int]]:
     top = list(islice(records, _HEADER_WITHIN_LINES))
     start, columns = _find_header([cells for _, cells in top])
     width = len(top[start - 1][1]) if columns else None
-    rows, lines, marks = [], [], set()
+    rows, lines = [], []
+    marks: set[str] = set()
     for line, cells in chain(top[start:], records):
         width = width or len(cells)
         if len(cells) != width:

@@ -42,6 +42,7 @@ def plan_import(
     labeling: Labeling,
     *,
     masks: Path | None = None,
+    id_prefix: str = "",
     diagram_names: Sequence[str] = (),
     dimension: int | None = None,
     encoding: str = DEFAULT_ENCODING,
@@ -93,6 +94,9 @@ def plan_import(
             remarks.leave_out(f"not {'diagram files' if diagrams else 'photographs'}", place)
     labels = label_cases(sources, dict(sorted(tables.items())), labeling, encoding, remarks)
     cases = [PlannedCase(source, labels[source.id]) for source in sources if source.id in labels]
+    for source, its_labels in cases:
+        source.id = id_prefix + source.id
+        its_labels.lesion_id = its_labels.lesion_id and id_prefix + its_labels.lesion_id
     return Plan(cases, diagrams, remarks)
 
 

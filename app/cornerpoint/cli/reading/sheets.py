@@ -192,7 +192,7 @@ def _workbook_grids(data: bytes) -> dict[str, list[Row]]:
             for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
                     # Some programs state a wrong size, and the streaming reader skips merges.
-                    sheet.reset_dimensions()  # type: ignore[attr-defined]
+                    sheet.reset_dimensions()
                     source = archive.read(sheet._worksheet_path)  # type: ignore[attr-defined]
                     rows = _filled_rows(sheet.iter_rows(values_only=True), allowance)
                     _fill_merged_cells(rows, source, allowance)

@@ -1,0 +1,110 @@
+"""`cornerpoint import`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cornerpoint.cli.connection import CollectionName, Url, connect
+from cornerpoint.cli.reading_options import Dimension, Encoding
+
+commands = typer.Typer()
+
+
+@commands.command("import")
+def import_folder(
+    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
+    collection: CollectionName,
+    url: Url = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")
+    ] = False,
+    preset: Annotated[
+        str | None, typer.Option(help="For a new collection: dermoscopy (default) or published.")
+    ] = None,
+    masks: Annotated[
+        Path | None,
+        typer.Option(exists=True, file_okay=False, help="A folder of masks that is not found."),
+    ] = None,
+    id_prefix: Annotated[str, typer.Option(help="Put this before each id and lesion id.")] = "",
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Replace a case whose file has changed.")
+    ] = False,
+    metadata: Annotated[
+        list[Path] | None,
+        typer.Option(
+            exists=True, dir_okay=False, help="The table, .csv or .xlsx; by default those found."
+        ),
+    ] = None,
+    no_metadata: Annotated[bool, typer.Option("--no-metadata", help="Read no table.")] = False,
+    sheet: Annotated[str | None, typer.Option(help="The one worksheet to read.")] = None,
+    encoding: Encoding = "utf-8",
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(help="Columns to keep beside age, sex, site and license, between commas."),
+    ] = None,
+    id_column: Annotated[str | None, typer.Option(help="The column that names the files.")] = None,
+    diagnosis_column: Annotated[
+        list[str] | None,
+        typer.Option(help="The column of diagnoses; repeat it for columns of marks."),
+    ] = None,
+    lesion_column: Annotated[
+        list[str] | None, typer.Option(help="The column of lesion ids; repeat it to join several.")
+    ] = None,
+    unmarked: Annotated[
+        str | None, typer.Option(help="The diagnosis of a row that marks none, or `unknown`.")
+    ] = None,
+    include_unlisted: Annotated[
+        bool, typer.Option("--include-unlisted", help="Add files that the table lacks, too.")
+    ] = False,
+    folders_are_diagnoses: Annotated[
+        bool | None,
+        typer.Option(
+            "--folders-are-diagnoses/--no-folders-are-diagnoses",
+            help="By default they are where no table gives any, and their names look it.",
+        ),
+    ] = None,
+    diagram: Annotated[
+        list[str] | None, typer.Option(help="The name of a case's diagram; repeat it for each.")
+    ] = None,
+    dimension: Dimension = None,
+    value_range: Annotated[
+        tuple[float, float] | None,
+        typer.Option("--range", help="For a new collection of diagrams: least and greatest value."),
+    ] = None,
+) -> None:
+    """Add a folder of photographs, or of diagram files, to a collection.
+
+    Masks and a table of diagnoses are found by their usual names, and the collection is made if
+    needed. A second run sends only what is new, and undoes no correction.
+    """
+    from cornerpoint.cli.importing.running import find_collection, run_import, settle_descriptor
+    from cornerpoint.cli.importing.uploads import Uploads
+    from cornerpoint.cli.reading.labeling import Labeling
+    from cornerpoint.cli.reading.plan import plan_import
+    from cornerpoint.cli.reading.tables import Columns
+
+    if metadata and no_metadata:
+        raise typer.BadParameter("--metadata and --no-metadata cannot go together")
+    kept = [name.strip() for names in keep or () for name in names.split(",") if name.strip()]
+    labeling = Labeling(
+        tables=[] if no_metadata else metadata or None,
+        sheet=sheet,
+        columns=Columns(id_column, diagnosis_column or (), lesion_column or (), kept, unmarked),
+        folders_are_diagnoses=folders_are_diagnoses,
+        include_unlisted=include_unlisted,
+    )
+    with connect(url) as client:
+        existing = find_collection(client, collection, dry_run)
+        plan = plan_import(
+            folder,
+            labeling,
+            masks=masks,
+            id_prefix=id_prefix,
+            diagram_names=diagram or (existing or {}).get("diagrams") or (),
+            dimension=dimension,
+            encoding=encoding,
+        )
+        descriptor = settle_descriptor(plan, existing, preset, value_range)
+        uploads = Uploads(client, collection, plan, encoding, replace, dry_run)
+        run_import(uploads, descriptor, exists=existing is not None)

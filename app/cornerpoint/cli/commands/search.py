@@ -1,0 +1,49 @@
+"""`cornerpoint search`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cornerpoint import limits
+from cornerpoint.cli.connection import AsJson, CollectionName, Url, connect
+from cornerpoint.cli.reading_options import Dimension, Encoding
+
+commands = typer.Typer()
+
+
+@commands.command()
+def search(
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="FILE...",
+            help="A photograph; or diagram files, named after their diagrams or as NAME=FILE.",
+        ),
+    ],
+    collection: CollectionName,
+    url: Url = None,
+    as_json: AsJson = False,
+    mask: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="By default the lesion is found."),
+    ] = None,
+    limit: Annotated[int, typer.Option(min=1, max=limits.NEIGHBORS, help="How many cases.")] = 10,
+    lesion_id: Annotated[
+        str | None, typer.Option(help="Leave out the stored pictures of this lesion.")
+    ] = None,
+    profile: Annotated[str | None, typer.Option(help="Use this clinician's weights.")] = None,
+    dimension: Dimension = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Print the cases nearest to a photograph, or to diagram files."""
+    from cornerpoint.cli.searching import print_result, search_files
+
+    options = {"limit": limit, "lesion_id": lesion_id, "profile": profile}
+    with connect(url) as client:
+        result = search_files(client, collection, files, mask, dimension, encoding, options)
+    if as_json:
+        typer.echo(json.dumps(result, indent=2))
+    else:
+        print_result(result)

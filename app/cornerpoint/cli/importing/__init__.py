@@ -1,0 +1,1 @@
+"""Bringing a collection up to date with a planned import, over HTTP."""

@@ -1,0 +1,44 @@
+"""What an import prints when it ends."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from cornerpoint.cli.importing.uploads import Outcome
+from cornerpoint.cli.reading.plan import Plan
+from cornerpoint.cli.reading.remarks import Remarks
+
+
+def describe_plan(plan: Plan) -> Iterator[str]:
+    if plan.diagrams:
+        yield f"Found {_cases(len(plan.cases))} with diagrams: {', '.join(plan.diagrams.names)}."
+    else:
+        masks = sum("mask" in case.source.files for case in plan.cases)
+        yield f"Found {_cases(len(plan.cases))} with a photograph, {masks:,} with a mask too."
+    diagnoses = Counter(case.labels.diagnosis for case in plan.cases)
+    if set(diagnoses) - {None}:
+        counts = (f"{name or '(none)'} {count:,}" for name, count in diagnoses.most_common())
+        yield f"Diagnoses: {', '.join(counts)}."
+    if keys := dict.fromkeys(key for case in plan.cases for key in case.labels.metadata):
+        yield f"Metadata: {', '.join(keys)}."
+
+
+def describe_remarks(remarks: Remarks) -> Iterator[str]:
+    """Everything that was left out is named, however long the list."""
+    for sentence, names in list(remarks.noted.items()):
+        yield f"{sentence.rstrip('.')}: {', '.join(sorted(names))}" if names else sentence
+    for reason, names in list(remarks.left_out.items()):
+        yield f"Left out {len(names):,}, {reason.rstrip('.')}:"
+        yield from (f"  {name}" for name in sorted(names))
+
+
+def summarize(collection: str, outcomes: Iterable[Outcome], left_out: int, dry_run: bool) -> str:
+    counts = Counter(outcomes)
+    shown = [kind for kind in Outcome if counts[kind] or kind is Outcome.ADDED]
+    total = ", ".join([*(f"{counts[kind]:,} {kind}" for kind in shown), f"{left_out:,} left out"])
+    if dry_run:
+        return f"Dry run, nothing was sent. {collection} would have: {total}."
+    return f"{collection}: {total}."
+
+
+def _cases(count: int) -> str:
+    return f"{count:,} case{'s' * (count != 1)}"

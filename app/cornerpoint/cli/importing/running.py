@@ -1,0 +1,128 @@
+"""An import from its first request to its last line."""
+
+from collections.abc import Iterable, Sequence
+
+import typer
+from rich.console import Console
+from rich.progress import (
+    BarColumn,
+    MofNCompleteColumn,
+    Progress,
+    TimeElapsedColumn,
+    TimeRemainingColumn,
+)
+
+from cornerpoint.cli.importing import report
+from cornerpoint.cli.importing.uploads import Uploads
+from cornerpoint.cli.importing.workers import patiently, run_all
+from cornerpoint.cli.reading.plan import Plan, PlannedCase
+from cornerpoint.cli.terminal import plain
+from cornerpoint.client import Client, Json
+from cornerpoint.errors import (
+    ConflictError,
+    CornerpointError,
+    InvalidError,
+    NotFoundError,
+    UnavailableError,
+)
+
+_FIRST_CONTACT_SECONDS = 3
+_INTERRUPTED = 130
+
+
+def find_collection(client: Client, name: str, dry_run: bool) -> Json | None:
+    """Return the collection's descriptor, or None where it is still to be made."""
+    try:
+        found = patiently(lambda: client.collection(name), 0 if dry_run else _FIRST_CONTACT_SECONDS)
+    except NotFoundError:
+        return None
+    except UnavailableError:
+        if not dry_run:
+            raise
+        _say([f"No service answers at {client.url}, so the collection counts as empty."])
+        return None
+    return dict(found["descriptor"])
+
+
+def settle_descriptor(
+    plan: Plan, existing: Json | None, preset: str | None, value_range: Sequence[float] | None
+) -> Json:
+    """Return the descriptor for a new collection, or check that the one there fits."""
+    wanted: Json = {"preset": preset, "range": value_range and list(value_range)}
+    wanted = {key: value for key, value in wanted.items() if value}
+    if plan.diagrams and preset:
+        raise InvalidError("--preset is for photographs, and the folder holds diagram files")
+    if value_range and not plan.diagrams:
+        raise InvalidError("--range is for diagram files, and the folder holds photographs")
+    if existing is None:
+        if plan.diagrams:
+            own = {"diagrams": plan.diagrams.names, "range": list(plan.diagrams.value_range)}
+            wanted = own | wanted
+            plan.remarks.note("The new collection's range of values (--range)", wanted["range"])
+        return wanted
+    if bool(plan.diagrams) == bool(existing.get("preset")):
+        kinds = ("photographs", "diagram files")
+        ours, theirs = kinds if not plan.diagrams else reversed(kinds)
+        raise ConflictError(f"the folder holds {ours}, and the collection is made for {theirs}")
+    if plan.diagrams:
+        wanted["diagrams"] = sorted(plan.diagrams.names)
+        existing = existing | {"diagrams": sorted(existing["diagrams"] or ())}
+    for key, value in wanted.items():
+        if existing[key] != value:
+            raise ConflictError(f"the collection was made with {key} {existing[key]}, not {value}")
+    return existing
+
+
+def run_import(uploads: Uploads, descriptor: Json, exists: bool) -> None:
+    """Send what the collection lacks, and report on it however that ends."""
+    client, collection, plan = uploads.client, uploads.collection, uploads.plan
+    _say(report.describe_plan(plan))
+    if exists:
+        uploads.stored = patiently(lambda: {case["id"]: case for case in client.cases(collection)})
+    elif plan.cases and not uploads.dry_run:
+        patiently(lambda: client.create_collection(collection, **descriptor))
+    try:
+        _send_all(uploads)
+    except KeyboardInterrupt:
+        _report(uploads)
+        _say(["Interrupted. The same command goes on from here."])
+        raise typer.Exit(_INTERRUPTED) from None
+    except CornerpointError as error:
+        _report(uploads)
+        raise type(error)(f"{error} The same command goes on from here.") from error
+    _report(uploads)
+    if uploads.failures:
+        raise CornerpointError("the service failed on cases that are named above; see its log")
+    if not uploads.outcomes:
+        raise InvalidError("every case was left out")
+
+
+def _send_all(uploads: Uploads) -> None:
+    console = Console(stderr=True)
+    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
+    with Progress(
+        *columns,
+        console=console,
+        transient=True,
+        refresh_per_second=4,
+        disable=not console.is_terminal,
+    ) as progress:
+        task = progress.add_task("", total=len(uploads.plan.cases))
+
+        def send(batch: list[PlannedCase]) -> None:
+            uploads.send(batch)
+            progress.advance(task, len(batch))
+
+        run_all(send, uploads.batches())
+
+
+def _report(uploads: Uploads) -> None:
+    remarks = uploads.plan.remarks
+    _say(report.describe_remarks(remarks))
+    outcomes, left_out = list(uploads.outcomes), remarks.left_out_count
+    _say([report.summarize(uploads.collection, outcomes, left_out, uploads.dry_run)])
+
+
+def _say(lines: Iterable[str]) -> None:
+    for line in lines:
+        typer.echo(plain(line))

@@ -1,0 +1,91 @@
+"""Files as a query, and its result as a table."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+from rich.cells import cell_len
+
+from cornerpoint import limits
+from cornerpoint.cli.reading.diagram_files import DiagramFile, as_json, read_diagram_file
+from cornerpoint.cli.reading.diagram_folders import name_diagram, settle_dimension
+from cornerpoint.cli.reading.folders import is_picture
+from cornerpoint.cli.reading.remarks import Remarks
+from cornerpoint.cli.reading.text import read_bytes
+from cornerpoint.cli.terminal import plain
+from cornerpoint.client import Client, Json
+from cornerpoint.errors import InvalidError, located
+
+_SHOWN_METADATA = ("age", "sex", "site")
+
+
+def search_files(
+    client: Client,
+    collection: str,
+    files: Sequence[str],
+    mask: Path | None,
+    dimension: int | None,
+    encoding: str,
+    options: Json,
+) -> Json:
+    """Search by one photograph, or by one file for each of some of the collection's diagrams."""
+    if any(is_picture(Path(file)) for file in files):
+        if len(files) > 1:
+            raise InvalidError("give one photograph at a time, and its mask with --mask")
+        mask_bytes = _upload(mask) if mask else None
+        return client.search_image(collection, _upload(Path(files[0])), mask_bytes, **options)
+    if mask:
+        raise InvalidError(f"--mask goes with a photograph, and {files[0]} is not named as one")
+
+    details = client.collection(collection)["feature_details"].values()
+    names = list(dict.fromkeys(feature["diagram"] for feature in details if feature["diagram"]))
+    read: dict[str, DiagramFile] = {}
+    for file in files:
+        name, path = _named(file, names)
+        if name in read:
+            raise InvalidError(f"two files are given for the diagram {name!r}")
+        with located(str(path)):
+            read[name] = read_diagram_file(path, encoding)
+    remarks = Remarks()
+    chosen = settle_dimension((file.counts() for file in read.values()), dimension, remarks)
+    for sentence, unused in remarks.noted.items():
+        typer.echo(f"{sentence}: {', '.join(unused)}", err=True)
+    diagrams = {name: as_json(file.diagram(chosen)) for name, file in read.items()}
+    return client.search(collection, diagrams=diagrams, **options)
+
+
+def print_result(result: Json) -> None:
+    neighbors = result["neighbors"]
+    keys = [key for key in _SHOWN_METADATA if any(key in case["metadata"] for case in neighbors)]
+    rows = [["#", "id", "distance", "diagnosis", *keys]]
+    for rank, case in enumerate(neighbors, start=1):
+        cells = [rank, case["id"], f"{case['distance']:.4f}", case["diagnosis"] or "-"]
+        rows.append([*map(plain, cells), *(plain(case["metadata"].get(key, "")) for key in keys)])
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows if neighbors else [["The collection has no case to compare with."]]:
+        padded = (cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=False))
+        typer.echo("  ".join(padded).rstrip())
+    if result["diagnoses"]:
+        counts = ", ".join(f"{name} {count}" for name, count in result["diagnoses"].items())
+        typer.echo(plain(f"Among these: {counts}. Likeness is not a diagnosis."))
+    for warning in result.get("picture", {}).get("warnings", ()):
+        typer.echo(plain(f"Warning: {warning}"), err=True)
+
+
+def _upload(path: Path) -> bytes:
+    with located(str(path)):
+        return read_bytes(path, limits.UPLOAD_BYTES)
+
+
+def _named(file: str, names: list[str]) -> tuple[str, Path]:
+    name, given, path = file.partition("=")
+    if given and not Path(file).exists():
+        return name, Path(path)
+    if len(names) == 1:
+        return names[0], Path(file)
+    if named := name_diagram(Path(file).absolute(), names):
+        return named[0], Path(file)
+    raise InvalidError(
+        f"{file} is not named as a photograph, nor after one of the collection's diagrams; "
+        f"give a diagram file as NAME=FILE, with a name among {', '.join(names)}"
+    )

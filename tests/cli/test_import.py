@@ -1,0 +1,264 @@
+import signal
+import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import httpx
+import pytest
+from typer.testing import CliRunner
+
+from benchmarks.servers import free_port
+from cornerpoint.cli.importing.workers import patiently
+from cornerpoint.cli.main import app
+from cornerpoint.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
+from cornerpoint.imaging.synthetic import synthetic_lesion
+
+lesion = cache(synthetic_lesion)
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write files into the folder. A number stands for that synthetic lesion's photograph."""
+
+    def write(files):
+        for place, content in files.items():
+            content = lesion(content)[0] if isinstance(content, int) else content
+            (tmp_path / place).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / place).write_bytes(
+                content.encode() if isinstance(content, str) else content
+            )
+
+    return write
+
+
+@pytest.fixture
+def run(sqlite_server, tmp_path, name):
+    def run(*options, url=sqlite_server.url):
+        arguments = ["import", str(tmp_path), "--collection", name, "--url", url, *options]
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    return run
+
+
+@pytest.fixture
+def diagnoses(demo, name):
+    return lambda: {case["id"]: case["diagnosis"] for case in demo.cases(name)}
+
+
+@contextmanager
+def gateway(target, meddle):
+    """Relay requests, but let `meddle(number)` turn an upload into "busy" or "drop"."""
+    uploads = []
+
+    class Relay(BaseHTTPRequestHandler):
+        def relay(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            fate = None
+            if self.path.endswith("/image"):
+                uploads.append(self.path)
+                fate = meddle(len(uploads))
+            answer = httpx.Response(503)
+            if fate != "busy":
+                headers = {"Content-Type": self.headers.get("Content-Type", "")}
+                answer = http.request(self.command, self.path, content=body, headers=headers)
+            if fate != "drop":
+                self.send_response_only(answer.status_code)
+                self.send_header("Content-Type", answer.headers.get("Content-Type", ""))
+                self.end_headers()
+                self.wfile.write(answer.content)
+
+        do_GET = do_PUT = relay  # noqa: N815
+
+    with (
+        httpx.Client(base_url=target, trust_env=False, verify=False, timeout=None) as http,
+        ThreadingHTTPServer(("127.0.0.1", 0), Relay) as server,
+    ):
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def test_a_folder_is_imported_with_its_masks_and_labels(write, run, demo, name):
+    table = (
+        "image;dx;age;patient;lesion_id\n007;Nevus;45;A. N. Other;L1\nb #1?;nevus;;;\nz;bcc;;;\n"
+    )
+    write({"007.jpg": 0, "masks/007.png": lesion(0)[1], "b #1?.jpg": 1, "t.csv": table})
+    output = run("--preset", "published")
+    first, second = demo.cases(name)
+    assert (first["id"], first["diagnosis"], first["lesion_id"]) == ("007", "nevus", "L1")
+    assert first["metadata"] == {"age": 45}
+    assert second["id"] == "b #1?"
+    assert [case["picture"]["mask"] for case in (first, second)] == ["given", "found"]
+    assert demo.collection(name)["descriptor"]["preset"] == "published"
+    assert output.endswith(f"  z (t.csv row 4)\n{name}: 2 added, 1 left out.\n")
+    with pytest.raises(ConflictError, match="preset published, not dermoscopy"):
+        run("--preset", "dermoscopy")
+
+
+def test_a_refused_file_is_named_as_text_and_the_rest_goes_in(write, run, diagnoses):
+    write({"a.jpg": 0, "[red]\x1b[2Jscan.jpg": "%PDF-1.7", "cut.jpg": lesion(1)[0][:3000]})
+    output = run()
+    assert list(diagnoses()) == ["a"]
+    assert "  [red]\\x1b[2Jscan.jpg\n" in output
+    assert "  cut.jpg\n" in output
+    assert "1 added, 2 left out" in output
+
+
+def test_an_import_of_nothing_fails(write, run):
+    write({"a.jpg": "%PDF-1.7"})
+    with pytest.raises(InvalidError, match="every case was left out"):
+        run()
+
+
+def test_a_dry_run_changes_nothing_and_needs_no_service(write, run, demo, name, diagnoses):
+    write({"a.jpg": 0})
+    assert "would have: 1 added, 0 left out" in run("--dry-run")
+    assert "would have: 1 added" in run("--dry-run", url=f"127.0.0.1:{free_port()}")
+    with pytest.raises(NotFoundError):
+        demo.collection(name)
+    run()
+    write({"b.jpg": 1})
+    assert "would have: 1 added, 1 already there" in run("--dry-run")
+    assert list(diagnoses()) == ["a"]
+
+
+def test_a_second_run_sends_only_what_is_new(write, run, sqlite_server, tmp_path, diagnoses):
+    write({"a.jpg": 0, "b.jpg": 1})
+    run()
+    (tmp_path / "b.jpg").rename(tmp_path / "renamed.jpg")
+    write({"c.jpg": 2})
+    sent = []
+    with gateway(sqlite_server.url, sent.append) as url:
+        assert "1 added, 2 already there" in run(url=url)
+    assert len(sent) == 1
+    assert list(diagnoses()) == ["a", "b", "c"]
+
+
+def test_a_changed_table_is_followed_but_no_correction_is_undone(write, run, demo, name, diagnoses):
+    write({"a.jpg": 0, "b.jpg": 1, "c.jpg": 2, "t.csv": "image,dx\na,nevus\nb,nevus\nc,\n"})
+    run()
+    demo.correct_case(name, "a", diagnosis="melanoma")
+    write({"t.csv": "image,dx\na,nevus\nb,bcc\nc,df\n"})
+    output = run()
+    assert diagnoses() == {"a": "melanoma", "b": "bcc", "c": "df"}
+    assert "a (melanoma, not nevus)" in output
+    assert "b (nevus to bcc)" in output
+    write({"a.jpg": 3})
+    assert "1 replaced, 2 already there" in run("--replace")
+    assert diagnoses()["a"] == "melanoma"
+
+
+def test_a_new_mask_is_sent_and_a_corrected_one_is_kept(write, run, demo, name):
+    write({"a.jpg": 0})
+    run()
+    write({"a_mask.png": lesion(0)[1]})
+    assert "1 updated" in run()
+    assert demo.case(name, "a")["picture"]["mask"] == "given"
+    demo.put_mask(name, "a", lesion(1)[1])
+    corrected = demo.picture(name, "a", "mask")
+    write({"t.csv": "image,dx\na,nevus\n"})
+    assert "1 updated" in run()
+    assert demo.picture(name, "a", "mask") == corrected
+
+
+def test_another_picture_under_a_taken_id_overwrites_nothing(write, run, demo, name, diagnoses):
+    write({"a.jpg": 0, "b.jpg": 1})
+    run()
+    before = demo.case(name, "a")
+    write({"a.jpg": 2})
+    assert "--replace replaces it):\n  a.jpg\n" in run()
+    assert "1 added, 1 already there" in run("--id-prefix", "north-")
+    assert list(diagnoses()) == ["a", "b", "north-a"]
+    assert demo.case(name, "a") == before
+
+
+def test_a_busy_service_and_a_lost_answer_are_retried(write, run, sqlite_server, diagnoses):
+    write({"nevus/a.jpg": 0, "melanoma/b.jpg": 1})
+    with gateway(sqlite_server.url, {1: "busy", 2: "drop", 3: "drop", 4: "busy"}.get) as url:
+        assert "2 added, 0 left out" in run(url=url)
+    assert diagnoses() == {"a": "nevus", "b": "melanoma"}
+
+
+def test_patience_ends():
+    def refuse():
+        raise UnavailableError("down")
+
+    with pytest.raises(UnavailableError, match="down"):
+        patiently(refuse, seconds=0.05)
+
+
+def test_ctrl_c_reports_and_the_next_run_completes(write, run, sqlite_server, tmp_path, name):
+    write({f"{number}.jpg": lesion(0)[0] + bytes(number) for number in range(40)})
+    under_way, interrupted = threading.Event(), threading.Event()
+
+    def hold(number):
+        if number > 2:
+            under_way.set()
+            interrupted.wait(60)
+
+    with gateway(sqlite_server.url, hold) as url:
+        command = [
+            sys.executable,
+            "-m",
+            "cornerpoint",
+            "import",
+            tmp_path,
+            "-c",
+            name,
+            "--url",
+            url,
+        ]
+        with subprocess.Popen(
+            command,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            # A shell's background job inherits an ignored SIGINT.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process:
+            assert under_way.wait(60)
+            process.send_signal(signal.SIGINT)
+            interrupted.set()
+            output, errors = process.communicate()
+    assert (process.returncode, errors) == (130, "")
+    assert output.endswith("Interrupted. The same command goes on from here.\n")
+    added = int(output.split(f"{name}: ")[1].split()[0])
+    assert f"{40 - added} added, {added} already there" in run()
+
+
+def test_diagram_files_are_imported_and_resumed(write, run, demo, name, diagnoses):
+    write({"a.pers": "0 0.1 0.5\n0 0 inf\n1 0.2 0.3\n", "b.csv": "birth,death\n", "c.txt": "0 1"})
+    write({"wild.txt": "0 255", "t.csv": "id,dx\na,nevus\nb,nevus\nc,nevus\nwild,bcc\n"})
+    output = run()
+    assert demo.diagrams(name, "a") == {"diagram": [[0.1, 0.5], [0, None]]}
+    assert "1 in dimension 1" in output
+    assert "  wild.txt\n" in output
+    assert "3 added, 1 left out" in output
+
+    demo.correct_case(name, "a", diagnosis="melanoma")
+    write({"a.pers": "0 0.1 0.6\n", "t.csv": "id,dx\na,nevus\nb,df\nc,nevus\n"})
+    assert "1 updated, 1 replaced, 1 already there" in run("--replace")
+    assert "3 already there" in run()
+    assert diagnoses() == {"a": "melanoma", "b": "df", "c": "nevus"}
+
+
+def test_a_collection_names_the_diagrams_of_a_later_import(write, run, demo, name):
+    write({"a/red.txt": "0 9", "a/blue.txt": "1 2"})
+    run("--diagram", "red", "--diagram", "blue", "--range", "0", "255")
+    write({"b/red.txt": "3 4", "b/blue.txt": "5 200"})
+    assert "1 added, 1 already there" in run()
+    assert demo.diagrams(name, "b") == {"red": [[3, 4]], "blue": [[5, 200]]}
+
+
+def test_photographs_do_not_go_into_a_collection_of_diagrams(write, run, demo, name):
+    demo.create_collection(name, diagrams=["red"])
+    write({"a.jpg": 0})
+    with pytest.raises(ConflictError, match="made for diagram files"):
+        run()

@@ -1,0 +1,72 @@
+import json
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from cornerpoint.cli.main import app
+from cornerpoint.errors import InvalidError
+from cornerpoint.imaging.synthetic import synthetic_lesion
+
+
+@pytest.fixture
+def search(sqlite_server, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def search(collection, *arguments):
+        arguments = ["search", *arguments, "--collection", collection, "--url", sqlite_server.url]
+        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result
+
+    return search
+
+
+@pytest.fixture
+def shapes(demo, name):
+    demo.create_collection(name, diagrams=["red", "blue"])
+    near = {"red": [[0.1, 0.5]], "blue": [[0.2, 0.9]]}
+    labels = {"diagnosis": "[bold]nevus", "metadata": {"site": "\x1b[2J\u202eback", "age": 45}}
+    demo.put_case(name, "[/near]", diagrams=near, **labels)
+    demo.put_case(name, "far", diagrams={"red": [[0.6, 0.7]], "blue": []})
+    return name
+
+
+def test_a_photograph_gives_what_the_api_gives(search, demo, tmp_path):
+    image, mask, _ = synthetic_lesion(1000)
+    (tmp_path / "new.jpg").write_bytes(image)
+    (tmp_path / "outline.png").write_bytes(mask)
+    printed = search("demo", "new.jpg", "--mask", "outline.png", "--limit", "3", "--json").stdout
+    expected = demo.search_image("demo", image, mask, limit=3)
+    assert json.loads(printed)["neighbors"] == expected["neighbors"]
+    rows = search("demo", "new.jpg").stdout.splitlines()[1:-1]
+    assert [row.split()[1] for row in rows] == [
+        case["id"] for case in demo.search_image("demo", image)["neighbors"]
+    ]
+
+
+def test_diagram_files_are_known_by_their_names_or_by_a_given_one(search, shapes, tmp_path):
+    (tmp_path / "visit_red.pers").write_text("2 0 0.1 0.5\n2 1 0.3 0.4\n")
+    np.save(tmp_path / "other.npy", [[0.2, 0.9]])
+    result = search(shapes, "visit_red.pers", "blue=other.npy", "--json")
+    nearest = json.loads(result.stdout)["neighbors"][0]
+    assert (nearest["id"], nearest["distances"]) == ("[/near]", {"red": 0, "blue": 0})
+    assert "1 in dimension 1" in result.stderr
+    with pytest.raises(InvalidError, match="NAME=FILE, with a name among red, blue"):
+        search(shapes, "other.npy")
+
+
+def test_users_text_stays_text(search, shapes, tmp_path):
+    (tmp_path / "red.txt").write_text("0.1 0.5\n")
+    assert search(shapes, "red.txt").stdout.splitlines() == [
+        "#  id       distance  diagnosis    age  site",
+        "1  [/near]  0.0000    [bold]nevus  45   \\x1b[2J\\u202eback",
+        "2  far      1.0000    -",
+        "Among these: [bold]nevus 1. Likeness is not a diagnosis.",
+    ]
+
+
+def test_a_mistake_in_a_file_is_named_with_its_line(search, shapes, tmp_path):
+    (tmp_path / "red.txt").write_text("0.1 0.5\n0.5 0.1\n")
+    with pytest.raises(InvalidError, match=r"red\.txt: line 2: the death is below"):
+        search(shapes, "red.txt")
