@@ -8,8 +8,14 @@ from cornerpoint.errors import InvalidError
 from cornerpoint.topology.persistence import Filtration, component, persistence
 
 
+def values_of(filtration):
+    return (filtration.levels.astype(int) - filtration.bottom) / (
+        filtration.top - filtration.bottom
+    )
+
+
 def by_simplex_tree(filtration):
-    values = filtration.levels / filtration.top
+    values = values_of(filtration)
     cells = {tuple(cell): index for index, cell in enumerate(np.argwhere(filtration.inside))}
     tree = gudhi.SimplexTree()
     for cell, index in cells.items():
@@ -28,7 +34,9 @@ def filtrations(draw):
     shape = draw(st.integers(1, 24)), draw(st.integers(1, 40))
     top = draw(st.sampled_from([1, 3, 255, 70_000, 2**31 - 2]))
     inside = random.random(shape) < draw(st.sampled_from([0.5, 0.9, 1.0]))
-    return Filtration(random.integers(0, top, shape, np.int32, endpoint=True), inside, top)
+    bottom = draw(st.sampled_from([0, -top]))
+    levels = random.integers(bottom, top, shape, np.int32, endpoint=True)
+    return Filtration(levels, inside, top, bottom)
 
 
 def whole(levels, top):
@@ -50,7 +58,7 @@ def test_equals_gudhi_on_long_slopes():
 @given(filtrations())
 def test_a_component_is_born_at_its_birthplace_and_lies_below_its_death(filtration):
     diagram, birthplaces = persistence(filtration)
-    values = filtration.levels / filtration.top
+    values = values_of(filtration)
     assert np.array_equal(values.flat[birthplaces], diagram[:, 0])
     for row in range(0, len(diagram), 9):
         held = values[component(filtration, row)]

@@ -26,13 +26,14 @@ FilteringFunction = Callable[[GriddedLesion, Silhouette], Filtered]
 
 def color_mix(red: int, green: int, blue: int) -> FilteringFunction:
     """Filter the lesion by a weighted sum of its channels, mapped linearly onto [0, 1]."""
-    span = abs(red) + abs(green) + abs(blue)
-    least = min(red, 0) + min(green, 0) + min(blue, 0)
+    top = max(red, 0) + max(green, 0) + max(blue, 0)
+    bottom = min(red, 0) + min(green, 0) + min(blue, 0)
 
     def filtered(lesion: GriddedLesion, _: Silhouette) -> Filtered:
         grid = lesion.coarse
-        levels = _mix(lesion.coarse_colors, red, green, blue, -least * grid.white)
-        return Filtered(Filtration(levels, grid.inside, span * grid.white), grid.in_frame)
+        levels = _mix(lesion.coarse_colors, red, green, blue)
+        filtration = Filtration(levels, grid.inside, top * grid.white, bottom * grid.white)
+        return Filtered(filtration, grid.in_frame)
 
     return filtered
 
@@ -41,7 +42,7 @@ def rim_intensity(lesion: GriddedLesion, _: Silhouette) -> Filtered:
     """Filter the outer fifth of the lesion's depth by intensity. Beyond the frame is outside."""
     grid = lesion.fine
     rim = _rim(runs_of(grid.inside), *grid.inside.shape)
-    levels = _mix(lesion.fine_colors, 1, 1, 1, 0)
+    levels = _mix(lesion.fine_colors, 1, 1, 1)
     return Filtered(Filtration(levels, rim, 3 * grid.white), grid.in_frame)
 
 
@@ -107,11 +108,9 @@ def _rim(runs: Runs, height: int, width: int) -> BoolArray:
 
 
 @kernel
-def _mix(colors: Levels, red: int, green: int, blue: int, offset: int) -> Levels:
+def _mix(colors: Levels, red: int, green: int, blue: int) -> Levels:
     levels = np.empty(colors.shape[1:], dtype=np.int32)
     flat, channels = levels.reshape(-1), colors.reshape(3, -1)
     for cell in range(len(flat)):
-        flat[cell] = (
-            red * channels[0, cell] + green * channels[1, cell] + blue * channels[2, cell] + offset
-        )
+        flat[cell] = red * channels[0, cell] + green * channels[1, cell] + blue * channels[2, cell]
     return levels

@@ -17,6 +17,7 @@ from cornerpoint.topology.persistence import Levels
 
 LONG_SIDE = 192
 LONGEST_PICTURE = 768
+"""Up to this size, the sum of a cell's three channels fits 31 bits."""
 
 Runs = IntArray
 """Shape (n, 3): the row, first column and end column of each horizontal stretch of a mask."""

@@ -24,22 +24,25 @@ RING = ((-1, -1), (-1, 0), (0, 1), (1, 1), (1, 0), (0, -1))
 
 _OUTSIDE = 2**31 - 1
 _MINIMUM = 64
-# For each set of arcs, given as the bits at which they start: three starts, the last maybe twice.
+# The sides of the ring on which two or three arcs start, by the same sides as bits.
 _ARC_STARTS = np.array(
-    [([bit for bit in range(6) if arcs >> bit & 1] * 3 + [0] * 3)[:3] for arcs in range(64)],
+    [([side for side in range(6) if arcs >> side & 1] + [0] * 3)[:3] for arcs in range(64)],
     dtype=np.uint8,
 )
 
 
 @dataclass(frozen=True)
 class Filtration:
-    """The function `levels` ÷ `top` on the cells `inside`. Integers make equal cells tie."""
+    """A function on the cells `inside`, as integer `levels`, so that equal cells tie exactly."""
 
     levels: Levels
-    """Shape (h, w), from 0 to `top`."""
+    """Shape (h, w)."""
     inside: BoolArray
     """Shape (h, w)."""
     top: int
+    """The level whose value is 1."""
+    bottom: int = 0
+    """The level whose value is 0."""
 
     def __post_init__(self) -> None:
         if self.levels.ndim != 2 or self.levels.shape != self.inside.shape:
@@ -47,8 +50,8 @@ class Filtration:
                 f"levels of shape {self.levels.shape} and cells of shape {self.inside.shape}"
                 " are not one grid"
             )
-        if self.levels.dtype != np.int32 or not 0 < self.top < _OUTSIDE:
-            raise InvalidError(f"levels must be int32, with a top from 1 to {_OUTSIDE - 1}")
+        if self.levels.dtype != np.int32 or not self.bottom < self.top < _OUTSIDE:
+            raise InvalidError(f"levels must be int32, with bottom < top < {_OUTSIDE}")
 
 
 class Persistence(NamedTuple):
@@ -62,7 +65,7 @@ def persistence(filtration: Filtration) -> Persistence:
     """Pair births with deaths by the elder rule. Points with birth = death are left out."""
     levels = np.ascontiguousarray(filtration.levels)
     inside = np.ascontiguousarray(filtration.inside, dtype=np.bool_)
-    return Persistence(*_pair(levels, inside, float(filtration.top)))
+    return Persistence(*_pair(levels, inside, filtration.bottom, filtration.top))
 
 
 def component(filtration: Filtration, row: int) -> BoolArray:
@@ -74,14 +77,15 @@ def component(filtration: Filtration, row: int) -> BoolArray:
         raise InvalidError(f"point {row} is not among the diagram's {len(diagram)} points")
     joined = np.zeros((3, 3), dtype=np.bool_)
     joined[tuple(np.transpose(RING) + 1)] = True
-    below = filtration.inside & (filtration.levels / filtration.top < diagram[row, 1])
+    values = (filtration.levels - float(filtration.bottom)) / (filtration.top - filtration.bottom)
+    below = filtration.inside & (values < diagram[row, 1])
     labels, _ = ndimage.label(below, joined)
     cells: BoolArray = labels == labels.flat[birthplaces[row]]
     return cells
 
 
 @kernel
-def _pair(levels: Levels, inside: BoolArray, top: float) -> tuple[Diagram, IntArray]:
+def _pair(levels: Levels, inside: BoolArray, bottom: int, top: int) -> tuple[Diagram, IntArray]:
     width = levels.shape[1]
     stride = width + 1
     padded = _pad(levels, inside)
@@ -117,8 +121,8 @@ def _pair(levels: Levels, inside: BoolArray, top: float) -> tuple[Diagram, IntAr
             count += 1
     for row in range(count):
         cell = np.uint32(birthplaces[row])
-        diagram[row, 0] = padded[cell] / top
-        diagram[row, 1] /= top
+        diagram[row, 0] = (padded[cell] - bottom) / (top - bottom)
+        diagram[row, 1] = (diagram[row, 1] - bottom) / (top - bottom)
         birthplaces[row] = cell - stride - cell // np.uint32(stride)
     return diagram[:count], birthplaces[:count]
 
@@ -188,7 +192,7 @@ def _lower_of(
 
 @kernel
 def _critical_cells(kinds: ByteArray, padded: Levels) -> tuple[IntArray, IntArray]:
-    """Return the minima, and the saddles with their level in the upper 32 bits."""
+    """Return the minima, and the saddles with their level, made unsigned, in the upper 32 bits."""
     cells = np.empty(len(kinds), dtype=np.uint32)
     count = np.uint64(0)
     for cell in range(len(kinds)):
@@ -199,7 +203,7 @@ def _critical_cells(kinds: ByteArray, padded: Levels) -> tuple[IntArray, IntArra
     minimum_count = saddle_count = 0
     for cell in cells[:count]:
         minima[minimum_count] = cell
-        saddles[saddle_count] = np.int64(padded[cell]) << 32 | cell
+        saddles[saddle_count] = (padded[cell] + 2**31) << 32 | cell
         minimum_count += kinds[cell] == _MINIMUM
         saddle_count += kinds[cell] != _MINIMUM
     return minima[:minimum_count], saddles[:saddle_count]
