@@ -7,13 +7,13 @@ import numpy as np
 from benchmarks import datasets
 from benchmarks.described import described
 from benchmarks.measuring import table
-from cornerpoint.arrays import FloatArray
+from cornerpoint.arrays import FloatArray, IntArray
 from cornerpoint.descriptor.calibration import SAMPLE_CASES, calibrate
 from cornerpoint.descriptor.definitions import Measurements
-from cornerpoint.descriptor.features import FeatureSet
+from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.descriptor.vectors import describe
-from cornerpoint.index.layout import Weighting
+from cornerpoint.index.layout import Layout, Weighting
 from cornerpoint.learning.cohort import Cohort
 from cornerpoint.learning.fitting import fit
 from cornerpoint.learning.metrics import score
@@ -30,21 +30,26 @@ class Collection:
     ) -> None:
         self.features = features = FeatureSet(Descriptor(preset=preset).completed())
         self.cohort = Cohort.of([s.diagnosis for s in samples], [s.lesion_id for s in samples])
-        self.rows = np.array([describe(features, *one).row for one in measured])
-        sample = np.random.default_rng(0).permutation(self.rows)[:SAMPLE_CASES]
-        calibration = calibrate(features, sample)
-        self.units = calibration.units[: features.layout.width]
-        self.scales = calibration.scales[: len(features)]
+        rows = np.array([describe(features, *one).row for one in measured])
+        calibration = calibrate(features, np.random.default_rng(0).permutation(rows)[:SAMPLE_CASES])
+        whole, kept = features.index_layout, list(range(len(features)))
+        if features.color_metric == "quadratic":
+            # The index's last feature, the color centroid, takes the histogram's place.
+            kept[features.positions[HISTOGRAM]] = len(features)
+        columns = np.concatenate([np.arange(whole.width)[whole.columns(f)] for f in kept])
+        sizes, metrics = (tuple(each[f] for f in kept) for each in (whole.sizes, whole.metrics))
+        self.layout = Layout(sizes, metrics)
+        self.rows = features.indexed(rows).take(columns, axis=1)
+        self.units, self.scales = calibration.units[columns], calibration.scales[kept]
 
-    def neighbors(self, weights: FloatArray, queries: np.ndarray | None = None) -> np.ndarray:
+    def neighbors(self, weights: FloatArray, queries: IntArray | None = None) -> IntArray:
         weighting = Weighting(weights / self.scales, self.units)
-        layout = self.features.layout
-        return leave_one_out(layout, weighting, self.rows, self.cohort.lesions, queries)
+        return leave_one_out(self.layout, weighting, self.rows, self.cohort.lesions, queries)
 
-    def neighbors_after_fit(self) -> np.ndarray:
+    def neighbors_after_fit(self) -> IntArray:
         """Search for each lesion with weights that were fitted without it."""
-        start, layout = self.features.default_weights(), self.features.layout
-        fitted = fit(layout, self.units, self.scales, start, self.rows, self.cohort)
+        start = self.features.default_weights()
+        fitted = fit(self.layout, self.units, self.scales, start, self.rows, self.cohort)
         neighbors = self.neighbors(start)
         for fold, weights in enumerate(fitted.fold_weights):
             queries = np.flatnonzero(fitted.folds == fold)
