@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("generation", sa.BigInteger, nullable=False),
         sa.Column("changes_left", sa.BigInteger, nullable=False),
         sa.Column("fits", sa.JSON, nullable=False),
+        sa.Column("staged", sa.BigInteger),
         sqlite_autoincrement=True,
     )
     op.create_table(
@@ -84,6 +85,40 @@ def upgrade() -> None:
         sa.Column("name", NAME, primary_key=True),
         sa.Column("generation", sa.BigInteger, nullable=False),
         sa.Column("numbers", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "profiles",
+        of_collection(),
+        sa.Column("name", NAME, primary_key=True),
+        sa.Column("votes", sa.BigInteger, nullable=False),
+        sa.Column("queries", sa.BigInteger, nullable=False),
+        sa.Column("steps", sa.BigInteger, nullable=False),
+        sa.Column("factors", sa.LargeBinary, nullable=False),
+        sa.Column("prior", sa.LargeBinary, nullable=False),
+        sa.Column("scales", sa.LargeBinary, nullable=False),
+        sa.Column("sums", sa.LargeBinary, nullable=False),
+    )
+    op.create_table(
+        "votes",
+        sa.Column("collection_id", sa.Integer, primary_key=True),
+        sa.Column("profile", NAME, primary_key=True),
+        sa.Column("step", sa.BigInteger, primary_key=True),
+        sa.Column("case_id", NAME, primary_key=True),
+        sa.Column("query", NAME, nullable=False),
+        sa.Column("query_case_id", NAME),
+        sa.Column("replaced_in", sa.BigInteger),
+        sa.Column("likeness", sa.JSON, nullable=False),
+        sa.Column("distances", sa.LargeBinary, nullable=False),
+        sa.ForeignKeyConstraint(
+            ["collection_id", "profile"],
+            ["profiles.collection_id", "profiles.name"],
+            ondelete="CASCADE",
+        ),
+        of_case(),
+        of_case("query_case_id"),
+        sa.Index("votes_by_query", "collection_id", "profile", "query", "replaced_in"),
+        sa.Index("votes_by_case", "collection_id", "case_id"),
+        sa.Index("votes_by_query_case", "collection_id", "query_case_id"),
     )
     op.create_table(
         "keys",

@@ -1,5 +1,6 @@
 """New weights from the votes on one query: LSRF, MLRF, and how well either fits."""
 
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ COMBINE: dict[Method, Combine] = {"lsrf": "sum", "mlrf": "max"}
 TARGET_FLOOR = 1e-3
 
 
-class Fit(NamedTuple):
+@dataclass(frozen=True)
+class VoteFit:
     """How well weights explain votes."""
 
     error: float
@@ -28,8 +30,8 @@ class Fit(NamedTuple):
 class Refit(NamedTuple):
     weights: FloatArray
     """Shape (features,), with sum 1."""
-    before: Fit
-    after: Fit
+    before: VoteFit
+    after: VoteFit
 
 
 def refit(
@@ -71,7 +73,7 @@ def multilevel_weights(voted: FloatArray, targets: FloatArray, weights: FloatArr
     return shrunk
 
 
-def _fit(distances: FloatArray, targets: FloatArray, counts: FloatArray) -> Fit:
+def _fit(distances: FloatArray, targets: FloatArray, counts: FloatArray) -> VoteFit:
     lengths = float(np.linalg.norm(distances)), float(np.linalg.norm(targets))
     if all(lengths):
         cosine = float((distances / lengths[0]) @ (targets / lengths[1]))
@@ -79,4 +81,4 @@ def _fit(distances: FloatArray, targets: FloatArray, counts: FloatArray) -> Fit:
     else:
         error = float(any(lengths))
     nearer = (distances[:, None] < distances)[counts[:, None] > counts]
-    return Fit(error, float(nearer.mean()) if nearer.size else None)
+    return VoteFit(error, float(nearer.mean()) if nearer.size else None)

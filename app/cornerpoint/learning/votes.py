@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
 from cornerpoint.arrays import BoolArray, FloatArray
 from cornerpoint.descriptor.definitions import Aspect
+from cornerpoint.descriptor.features import FeatureSet
 
 ASPECTS: tuple[Aspect, ...] = ("shape", "color", "texture")
 TOP_VOTE = len(ASPECTS)
@@ -31,6 +33,10 @@ class Votes:
     """Shape (cases, 3): a `Likeness` for each."""
     aspects: Sequence[Aspect | None]
     """The aspect of each feature."""
+
+    @classmethod
+    def on(cls, features: FeatureSet, likeness: Sequence[Sequence[float]]) -> Self:
+        return cls(np.array(likeness), [feature.aspect for feature in features])
 
     @cached_property
     def counts(self) -> FloatArray:

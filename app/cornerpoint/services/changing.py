@@ -8,6 +8,7 @@ from sqlalchemy import Connection
 
 from cornerpoint.arrays import Diagram
 from cornerpoint.descriptor.calibration import SAMPLE_CASES, calibrate
+from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import NotFoundError
 from cornerpoint.services import profiles
 from cornerpoint.services.mirror import no_such_collection
@@ -57,18 +58,12 @@ class Change:
         records = self._respelled([draft.record for draft in drafts])
         new = [case for case in records if case.id not in old]
         moved = [c.id for c in records if c.id in old and c.vector != old[c.id].vector]
-        for case_id in moved:
-            profiles.forget_case(connection, owner, case_id)
+        profiles.forget_cases(connection, self.target, moved)
         cases.add(connection, owner, revision, new)
         cases.rewrite(connection, owner, revision, [case for case in records if case.id in old])
         stripped = [d.record.id for d in drafts if d.diagrams is not None and d.record.id in old]
         attachments.remove(connection, owner, stripped)
-        attachments.add_diagrams(
-            connection, owner, {d.record.id: d.diagrams for d in drafts if d.diagrams}
-        )
-        attachments.add_pictures(
-            connection, owner, {d.record.id: d.pictures for d in drafts if d.pictures}
-        )
+        attach(connection, owner, drafts)
         self.erases |= any(old[case_id].picture for case_id in stripped)
         self._count += len(new)
         self._changes_left -= len(new) + len(moved)
@@ -76,7 +71,7 @@ class Change:
 
     def remove(self, case_id: str) -> None:
         self.require(case_id)
-        profiles.forget_case(self.connection, self.target.id, case_id)
+        profiles.forget_cases(self.connection, self.target, [case_id])
         cases.remove(self.connection, self.target.id, self.record.revision, case_id)
         self.erases = True
         self._count -= 1
@@ -87,15 +82,12 @@ class Change:
         self._updates |= {"fits": fits, "generation": self.record.generation + 1}
 
     def finish(self) -> None:
+        connection, (owner, *_, features) = self.connection, self.target
+        updates = {"case_count": self._count, "changes_left": self._changes_left, **self._updates}
         if self._changes_left < 0:
-            features = self.target.features
-            sample = cases.sample(self.connection, self.target.id, SAMPLE_CASES)
-            rows = cases.vector_rows((case.vector for case in sample), features.layout.width)
-            self._updates["calibration"] = calibrate(features, rows).dumps()
-            self._updates["generation"] = self.record.generation + 1
-            self._changes_left = int(self._count * _SHARE_BETWEEN_CALIBRATIONS)
-        counters = {"case_count": self._count, "changes_left": self._changes_left}
-        collections.change(self.connection, self.target.id, **counters, **self._updates)
+            updates |= calibration_updates(connection, owner, features, self._count)
+            updates["generation"] = self.record.generation + 1
+        collections.change(connection, owner, **updates)
 
     def _respelled(self, records: list[CaseRecord]) -> list[CaseRecord]:
         """`Melanoma` and `melanoma` are one diagnosis, in the spelling that came first."""
@@ -107,6 +99,23 @@ class Change:
                 first = by_key.setdefault(folded(case.diagnosis), known or case.diagnosis)
                 spellings[case.diagnosis] = first
         return [case._replace(diagnosis=spellings[case.diagnosis]) for case in records]
+
+
+def attach(connection: Connection, owner: int, drafts: Sequence[Draft]) -> None:
+    diagrams = {draft.record.id: draft.diagrams for draft in drafts if draft.diagrams}
+    pictures = {draft.record.id: draft.pictures for draft in drafts if draft.pictures}
+    attachments.add_diagrams(connection, owner, diagrams)
+    attachments.add_pictures(connection, owner, pictures)
+
+
+def calibration_updates(
+    connection: Connection, owner: int, features: FeatureSet, count: int
+) -> dict[str, Any]:
+    """Measure new scales, and return them as columns of the collection's row."""
+    sample = cases.sample(connection, owner, SAMPLE_CASES)
+    rows = cases.vector_rows((case.vector for case in sample), features.layout.width)
+    changes_left = int(count * _SHARE_BETWEEN_CALIBRATIONS)
+    return {"calibration": calibrate(features, rows).dumps(), "changes_left": changes_left}
 
 
 @contextmanager

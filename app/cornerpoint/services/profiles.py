@@ -1,15 +1,110 @@
-"""Clinicians' profiles."""
+"""Reading, stepping back and deleting clinicians' profiles."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import FloatArray
-from cornerpoint.services.mirror import View
+from cornerpoint.descriptor.features import FeatureSet
+from cornerpoint.descriptor.measure import normalized
+from cornerpoint.errors import ConflictError, NotFoundError
+from cornerpoint.schemas.feedback import Profile
+from cornerpoint.services.lessons import recounted, refitted
+from cornerpoint.services.mirror import View, no_such_collection
+from cornerpoint.services.service import Service, Target
+from cornerpoint.storage import changes, profiles
+from cornerpoint.storage.profiles import ProfileRecord
 
 
 def profile_weights(view: View, name: str) -> FloatArray:
     """Return shape (features,). Until feedback has taught it, it has the collection's weights."""
-    return view.standard.measure.weights
+    with view.database.glance() as connection:
+        factors = profiles.factors(connection, view.id, name)
+    return view.standard.measure.weights if factors is None else _weights(view, factors)
 
 
-def forget_case(connection: Connection, collection_id: int, case_id: str) -> None:
-    """Take out the votes of a case that is about to be deleted, or to get other vectors."""
+def weights_of(view: View, profile: ProfileRecord) -> FloatArray:
+    return _weights(view, profile.factors) if profile.votes else view.standard.measure.weights
+
+
+def read(service: Service, collection: str, name: str) -> Profile:
+    view = service.view(collection)
+    with view.database.glance() as connection:
+        return shown(view, _required(connection, view, name))
+
+
+def every(service: Service, collection: str) -> list[Profile]:
+    view = service.view(collection)
+    with view.database.reading() as connection:
+        names = profiles.names(connection, view.id)
+        return [shown(view, _required(connection, view, name)) for name in names]
+
+
+def undo(service: Service, key: str | None, collection: str, name: str) -> Profile:
+    view = service.view(collection)
+    with locked(view) as connection:
+        profile = _required(connection, view, name)
+        if not profile.steps:
+            raise ConflictError(f"the profile {name!r} has no votes to take back")
+        step = profiles.last_step(connection, view.id, name)
+        profiles.remove_step(connection, view.id, name, step)
+        profile = _rebuild(connection, view.id, view.features, profile)
+        changes.record(connection, key, "undo votes", collection, [name])
+    return shown(view, profile)
+
+
+def remove(service: Service, key: str | None, collection: str, name: str) -> None:
+    view = service.view(collection)
+    with locked(view) as connection:
+        _required(connection, view, name)
+        profiles.remove(connection, view.id, name)
+        changes.record(connection, key, "delete profile", collection, [name])
+    view.database.scrub()
+
+
+def forget_cases(connection: Connection, target: Target, case_ids: Sequence[str]) -> None:
+    """Take out the votes of cases that are about to be deleted, or to get other vectors."""
+    for name in profiles.remove_votes_of(connection, target.id, case_ids) if case_ids else ():
+        if profile := profiles.find(connection, target.id, name):
+            _rebuild(connection, target.id, target.features, profile)
+
+
+def shown(view: View, profile: ProfileRecord) -> Profile:
+    return {
+        "name": profile.name,
+        "weights": view.features.named(weights_of(view, profile)),
+        "votes": profile.votes,
+        "queries": profile.queries,
+        "steps": profile.steps,
+    }
+
+
+@contextmanager
+def locked(view: View) -> Iterator[Connection]:
+    """Write while no other vote, and no change of a case, can come between."""
+    with view.database.writing() as connection:
+        if not profiles.lock(connection, view.id):
+            raise no_such_collection(view.name)
+        yield connection
+
+
+def _weights(view: View, factors: FloatArray) -> FloatArray:
+    """A profile keeps weight ÷ scale, so that new scales leave its effect as it was."""
+    return normalized(factors * view.standard.measure.scales)
+
+
+def _required(connection: Connection, view: View, name: str) -> ProfileRecord:
+    profile = profiles.find(connection, view.id, name)
+    if profile is None:
+        raise NotFoundError(f"there is no profile {name!r} in {view.name!r}")
+    return profile
+
+
+def _rebuild(
+    connection: Connection, owner: int, features: FeatureSet, profile: ProfileRecord
+) -> ProfileRecord:
+    history = profiles.history(connection, owner, profile.name)
+    rebuilt = refitted(recounted(profile, features, history))
+    profiles.save(connection, owner, rebuilt)
+    return rebuilt

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cornerpoint.arrays import BoolArray, Diagram, Float32Array
+from cornerpoint.arrays import BoolArray, Diagram, Float32Array, FloatArray
 from cornerpoint.descriptor.measure import Measure, normalized
 from cornerpoint.descriptor.vectors import Description, describe
 from cornerpoint.errors import InvalidError, NotFoundError
@@ -75,9 +75,8 @@ def measure_of(view: View, options: MeasureOptions, present: BoolArray) -> Measu
             )
     else:
         named = options.profile
-        weights = (profiles.profile_weights(view, named) if named else usual.weights) * present
-        if not weights.any():  # A fit may have given no weight to all that this query has.
-            weights = present.astype(np.float64)
+        learned = profiles.profile_weights(view, named) if named else usual.weights
+        weights = on_present(learned, present)
     color_metric = options.color_metric or usual.color_metric
     scales = view.standard.scales(color_metric)
     if options.scales:
@@ -86,6 +85,12 @@ def measure_of(view: View, options: MeasureOptions, present: BoolArray) -> Measu
     return Measure(
         features, normalized(weights), scales, usual.units, options.combine, color_metric
     )
+
+
+def on_present(learned: FloatArray, present: BoolArray) -> FloatArray:
+    """A fit, or a profile, may have given no weight to all that a query has: then all are equal."""
+    weights = learned * present
+    return weights if weights.any() else present.astype(np.float64)
 
 
 def selection_of(view: View, wanted: Filter | None, lesion_id: str | None = None) -> Selection:

@@ -48,7 +48,7 @@ class Standard:
 
     @cached_property
     def usual_weighting(self) -> Weighting:
-        return self._weighting_without_transport(self.measure)
+        return self.without_transport(self.measure)
 
     def scales(self, color_metric: ColorMetric) -> FloatArray:
         """Return shape (features,), with the histogram's scale under `color_metric`."""
@@ -79,9 +79,9 @@ class Standard:
         known = self._typicality
         if known is None or known[0] is not rivals:
             known = self._typicality = rivals, Typicality(rivals, self.features.index_layout)
-        return known[1].percentiles(self._weighting_without_transport(measure), totals)
+        return known[1].percentiles(self.without_transport(measure), totals)
 
-    def _weighting_without_transport(self, measure: Measure) -> Weighting:
+    def without_transport(self, measure: Measure) -> Weighting:
         """Under its own scale, `quadratic` is a close and cheap stand-in for the transports."""
         if measure.color_metric in {"l1", "quadratic"}:
             return measure.weighting

@@ -44,6 +44,7 @@ collections = Table(
     Column("generation", BigInteger, nullable=False),  # Counts calibrations and fits.
     Column("changes_left", BigInteger, nullable=False),  # Until the next calibration.
     Column("fits", JSON, nullable=False),  # Weight ÷ scale by feature, the latest fit last.
+    Column("staged", BigInteger),  # When a hidden one was last written to, in seconds.
     sqlite_autoincrement=True,
 )
 
@@ -107,6 +108,45 @@ statistics = Table(
     Column("name", _Name, primary_key=True),
     Column("generation", BigInteger, nullable=False),
     Column("numbers", LargeBinary, nullable=False),  # Little-endian float64.
+)
+
+profiles = Table(
+    "profiles",
+    schema,
+    _of_collection(),
+    Column("name", _Name, primary_key=True),
+    Column("votes", BigInteger, nullable=False),
+    Column("queries", BigInteger, nullable=False),
+    Column("steps", BigInteger, nullable=False),
+    # Little-endian float64. All follow from the votes, but for the collection's own two.
+    Column("factors", LargeBinary, nullable=False),  # Weight ÷ scale.
+    Column("prior", LargeBinary, nullable=False),  # The collection's weights at the latest vote.
+    Column("scales", LargeBinary, nullable=False),  # And its scales.
+    Column("sums", LargeBinary, nullable=False),
+)
+
+votes = Table(
+    "votes",
+    schema,
+    Column("collection_id", Integer, primary_key=True),
+    Column("profile", _Name, primary_key=True),
+    Column("step", BigInteger, primary_key=True),  # The request that brought it.
+    Column("case_id", _Name, primary_key=True),
+    Column("query", _Name, nullable=False),  # A digest of the query's case id, or of its vectors.
+    Column("query_case_id", _Name),
+    Column("replaced_in", BigInteger),  # The step of the next vote on this pair; null if none.
+    Column("likeness", JSON, nullable=False),  # From 0 to 1: shape, color, texture.
+    Column("distances", LargeBinary, nullable=False),  # Little-endian float64, unscaled.
+    ForeignKeyConstraint(
+        ["collection_id", "profile"],
+        ["profiles.collection_id", "profiles.name"],
+        ondelete="CASCADE",
+    ),
+    _of_case(),
+    _of_case("query_case_id"),
+    Index("votes_by_query", "collection_id", "profile", "query", "replaced_in"),
+    Index("votes_by_case", "collection_id", "case_id"),
+    Index("votes_by_query_case", "collection_id", "query_case_id"),
 )
 
 keys = Table(

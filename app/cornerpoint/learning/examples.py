@@ -1,0 +1,73 @@
+"""Predicting the vote on cases not yet shown, by kernel ridge regression on the voted ones.
+
+The query counts as an example with the top vote, and a case like no example gets a vote of 0.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from cornerpoint.arrays import Float32Array, FloatArray
+from cornerpoint.learning.chart import Chart, gaps
+from cornerpoint.learning.votes import TOP_VOTE, Votes
+
+BANDWIDTH = 1.0
+RIDGE = 0.5
+REACH = 1.6
+"""How much farther out than the liked cases to look: nearness favors cases toward the center."""
+
+_GREATEST_FLOAT32 = float(np.finfo(np.float32).max)
+
+
+class Examples:
+    """What the votes on one query say about any other case."""
+
+    def __init__(self, chart: Chart, query: Float32Array, voted: Float32Array, votes: Votes):
+        """`query` has shape (width,), and `voted` (cases, width)."""
+        rows = np.vstack([query, voted])
+        self._query = query
+        self._parts = [(1.0, _Regression(chart, rows, votes.counts))]
+        # Mixed votes add a regression for each aspect, on its features, which count as much again.
+        for features, counts in votes.by_aspect():
+            weights = chart.weights * features
+            if length := np.linalg.norm(weights):
+                own = replace(chart, weights=weights / length)
+                share = weights.sum() / chart.weights.sum()
+                self._parts.append((share, _Regression(own, rows, counts)))
+
+    def predicted_votes(self, rows: Float32Array) -> FloatArray:
+        """Return shape (n,), roughly from 0 to 3, for `rows` of shape (n, width)."""
+        shares = [share for share, _ in self._parts]
+        votes = [part.predict(rows) for _, part in self._parts]
+        predicted: FloatArray = np.average(votes, axis=0, weights=shares)
+        return predicted
+
+    def ideal(self) -> Float32Array:
+        """Return a row, shape (width,), whose nearest cases include the best predicted."""
+        row = self._query.astype(np.float64)
+        (_, whole), *aspects = self._parts
+        row[whole.chart.columns] = whole.ideal()
+        for _, part in aspects:
+            row[part.chart.columns] = (row[part.chart.columns] + part.ideal()) / 2
+        return np.clip(row, -_GREATEST_FLOAT32, _GREATEST_FLOAT32).astype(np.float32)
+
+
+class _Regression:
+    def __init__(self, chart: Chart, rows: Float32Array, counts: FloatArray) -> None:
+        self.chart = chart
+        self._places = chart.places(rows)
+        self._votes = np.concatenate([[TOP_VOTE], counts])
+        kernel = self._kernel(self._places) + RIDGE * np.eye(len(rows))
+        self._pulls = np.linalg.solve(kernel, self._votes)
+
+    def predict(self, rows: Float32Array) -> FloatArray:
+        votes: FloatArray = (self._kernel(self.chart.places(rows)) * self._pulls).sum(axis=1)
+        return votes
+
+    def ideal(self) -> FloatArray:
+        directions, log_radii = self._places[:, :-1], self._places[:, -1]
+        radius = REACH * np.exp(log_radii @ self._votes / self._votes.sum())
+        return self.chart.row(self._pulls @ directions, radius)
+
+    def _kernel(self, places: Float32Array) -> FloatArray:
+        return np.exp(-gaps(places, self._places) / BANDWIDTH)

@@ -1,0 +1,150 @@
+"""Queries on profiles, and on the votes that taught them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
+
+from cornerpoint.arrays import FloatArray
+from cornerpoint.storage.tables import collections, profiles, votes
+
+
+class ProfileRecord(NamedTuple):
+    name: str
+    votes: int
+    queries: int
+    steps: int
+    factors: FloatArray
+    prior: FloatArray
+    scales: FloatArray
+    sums: FloatArray
+    """Shape (features, features + 1)."""
+
+
+class VoteRecord(NamedTuple):
+    step: int
+    case_id: str
+    query: str
+    query_case_id: str | None
+    replaced_in: int | None
+    likeness: Sequence[float]
+    distances: FloatArray
+
+
+_OWNED = profiles.c.collection_id == bindparam("owner")
+_NAMED = _OWNED & (profiles.c.name == bindparam("named"))
+_FIND = select(*(profiles.c[field] for field in ProfileRecord._fields)).where(_NAMED)
+_FACTORS = select(profiles.c.factors).where(_NAMED, profiles.c.votes > 0)
+_UPDATE = update(profiles).where(_NAMED)
+_LOCK = select(collections.c.id).where(collections.c.id == bindparam("owner")).with_for_update()
+
+_ITS = (votes.c.collection_id == bindparam("owner")) & (votes.c.profile == bindparam("named"))
+_STANDING = (votes.c.query == bindparam("asked")) & votes.c.replaced_in.is_(None)
+_VOTES = select(*(votes.c[field] for field in VoteRecord._fields)).where(_ITS)
+_ON_QUERY = _VOTES.where(_STANDING)
+_LAST_STEP = select(func.max(votes.c.step)).where(_ITS)
+_ADD = insert(votes)
+_REPLACE = update(votes).where(
+    _ITS, votes.c.step == bindparam("old_step"), votes.c.case_id == bindparam("voted")
+)
+
+
+def lock(connection: Connection, owner: int) -> bool:
+    """Hold the collection's row, as every change of its cases does. False if it is gone."""
+    return connection.execute(_LOCK, {"owner": owner}).first() is not None
+
+
+def factors(connection: Connection, owner: int, name: str) -> FloatArray | None:
+    """Return weight ÷ scale, or None for a profile that has no votes or does not exist."""
+    found = connection.scalar(_FACTORS, {"owner": owner, "named": name})
+    return None if found is None else _numbers(found)
+
+
+def find(connection: Connection, owner: int, name: str) -> ProfileRecord | None:
+    row = connection.execute(_FIND, {"owner": owner, "named": name}).first()
+    if row is None:
+        return None
+    factors, prior, scales, sums = map(_numbers, row[4:])
+    counts = row.votes, row.queries, row.steps
+    return ProfileRecord(name, *counts, factors, prior, scales, sums.reshape(len(prior), -1))
+
+
+def names(connection: Connection, owner: int) -> list[str]:
+    query = select(profiles.c.name).where(_OWNED).order_by(profiles.c.name)
+    return list(connection.scalars(query, {"owner": owner}))
+
+
+def save(connection: Connection, owner: int, profile: ProfileRecord) -> None:
+    values = _columns(profile)
+    name = values.pop("name")
+    if not connection.execute(_UPDATE, {"owner": owner, "named": name, **values}).rowcount:
+        connection.execute(insert(profiles), {"collection_id": owner, "name": name, **values})
+
+
+def remove(connection: Connection, owner: int, name: str) -> None:
+    connection.execute(delete(profiles).where(_NAMED), {"owner": owner, "named": name})
+
+
+def standing_votes(connection: Connection, owner: int, name: str, query: str) -> list[VoteRecord]:
+    """Return the latest vote on each case for one query."""
+    rows = connection.execute(_ON_QUERY, {"owner": owner, "named": name, "asked": query})
+    # Sorted here: asked to, SQLite would read the whole profile by its primary key.
+    return sorted(map(_vote, rows), key=lambda vote: (vote.step, vote.case_id))
+
+
+def history(connection: Connection, owner: int, name: str) -> list[VoteRecord]:
+    """Return every vote, replaced ones too, the oldest first."""
+    query = _VOTES.order_by(votes.c.step, votes.c.case_id)
+    return list(map(_vote, connection.execute(query, {"owner": owner, "named": name})))
+
+
+def last_step(connection: Connection, owner: int, name: str) -> int:
+    return connection.scalar(_LAST_STEP, {"owner": owner, "named": name}) or 0
+
+
+def add_votes(connection: Connection, owner: int, name: str, new: Sequence[VoteRecord]) -> None:
+    if new:
+        whose = {"collection_id": owner, "profile": name}
+        connection.execute(_ADD, [whose | _columns(vote) for vote in new])
+
+
+def replace_votes(
+    connection: Connection, owner: int, name: str, old: Sequence[VoteRecord], step: int
+) -> None:
+    if old:
+        same = {"owner": owner, "named": name, "replaced_in": step}
+        rows = [same | {"old_step": vote.step, "voted": vote.case_id} for vote in old]
+        connection.execute(_REPLACE, rows)
+
+
+def remove_step(connection: Connection, owner: int, name: str, step: int) -> None:
+    """Delete the votes of the last step, and let those that they replaced stand again."""
+    whose = {"owner": owner, "named": name}
+    connection.execute(delete(votes).where(_ITS, votes.c.step == step), whose)
+    revived = update(votes).where(_ITS, votes.c.replaced_in == step).values(replaced_in=None)
+    connection.execute(revived, whose)
+
+
+def remove_votes_of(connection: Connection, owner: int, case_ids: Sequence[str]) -> list[str]:
+    """Delete the votes on these cases and on them as queries. Return the profiles that had any."""
+    touched: set[str] = set()
+    for column in (votes.c.case_id, votes.c.query_case_id):
+        statement = delete(votes).where(votes.c.collection_id == owner, column.in_(case_ids))
+        touched.update(connection.scalars(statement.returning(votes.c.profile)))
+    return sorted(touched)
+
+
+def _vote(row: Row[Any]) -> VoteRecord:
+    return VoteRecord._make([*row[:-1], _numbers(row[-1])])
+
+
+def _columns(record: ProfileRecord | VoteRecord) -> dict[str, Any]:
+    return {
+        field: value.astype("<f8").tobytes() if isinstance(value, np.ndarray) else value
+        for field, value in record._asdict().items()
+    }
+
+
+def _numbers(stored: bytes) -> FloatArray:
+    return np.frombuffer(stored, dtype="<f8")
