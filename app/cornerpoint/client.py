@@ -92,6 +92,23 @@ class Client:
             params={"replace": True} if replace else None,
         )
 
+    def put_images(
+        self, collection: str, cases: Iterable[Mapping[str, Any]], *, replace: bool = False
+    ) -> Json:
+        """Store up to 32 photographs, all or none. Each has `id`, `image`, maybe `mask`, labels."""
+        listed, files = [], []
+        for case in map(dict, cases):
+            its_files = _files(image=case.pop("image"), mask=case.pop("mask", None))
+            files += list(its_files.items())
+            listed.append(case | {"has_mask": "mask" in its_files})
+        return self.call(
+            "POST",
+            route(collection, "images"),
+            files=files,
+            data={"cases": _json(listed).decode()},
+            params={"replace": True} if replace else None,
+        )
+
     def put_mask(self, collection: str, case_id: str, mask: Upload) -> Json:
         return self.call(
             "PUT", route(collection, "cases", case_id, "mask"), files=_files(mask=mask)

@@ -59,7 +59,7 @@ def gateway(target, meddle):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             fate = None
-            if self.path.endswith("/image"):
+            if self.path.endswith(("/image", "/images")):
                 uploads.append(self.path)
                 fate = meddle(len(uploads))
             answer = httpx.Response(503)
@@ -72,7 +72,7 @@ def gateway(target, meddle):
                 self.end_headers()
                 self.wfile.write(answer.content)
 
-        do_GET = do_PUT = relay  # noqa: N815
+        do_GET = do_PUT = do_POST = relay  # noqa: N815
 
     with (
         httpx.Client(base_url=target, trust_env=False, verify=False, timeout=None) as http,
@@ -104,11 +104,12 @@ def test_a_folder_is_imported_with_its_masks_and_labels(write, run, demo, name):
 
 def test_a_refused_file_is_named_as_text_and_the_rest_goes_in(write, run, diagnoses):
     write({"a.jpg": 0, "[red]\x1b[2Jscan.jpg": "%PDF-1.7", "cut.jpg": lesion(1)[0][:3000]})
+    write({f"a{number}.jpg": 0 for number in range(11)})  # So that they share batches.
     output = run()
-    assert list(diagnoses()) == ["a"]
+    assert len(diagnoses()) == 12
     assert "  [red]\\x1b[2Jscan.jpg\n" in output
     assert "  cut.jpg\n" in output
-    assert "1 added, 2 left out" in output
+    assert "12 added, 2 left out" in output
 
 
 def test_an_import_of_nothing_fails(write, run):
@@ -195,7 +196,8 @@ def test_patience_ends():
 
 
 def test_ctrl_c_reports_and_the_next_run_completes(write, run, sqlite_server, tmp_path, name):
-    write({f"{number}.jpg": lesion(0)[0] + bytes(number) for number in range(40)})
+    # Each fills a batch, and there are more batches than threads.
+    write({f"{number}.jpg": lesion(0)[0] + bytes(2**21 + number) for number in range(24)})
     under_way, interrupted = threading.Event(), threading.Event()
 
     def hold(number):
@@ -230,7 +232,7 @@ def test_ctrl_c_reports_and_the_next_run_completes(write, run, sqlite_server, tm
     assert (process.returncode, errors) == (130, "")
     assert output.endswith("Interrupted. The same command goes on from here.\n")
     added = int(output.split(f"{name}: ")[1].split()[0])
-    assert f"{40 - added} added, {added} already there" in run()
+    assert f"{24 - added} added, {added} already there" in run()
 
 
 def test_diagram_files_are_imported_and_resumed(write, run, demo, name, diagnoses):

@@ -13,11 +13,17 @@ from starlette.requests import ClientDisconnect
 
 from cornerpoint import limits
 from cornerpoint.api.answers import refusal
-from cornerpoint.errors import InvalidError, StalledError, TooLargeError, UnavailableError
+from cornerpoint.errors import (
+    InvalidError,
+    NotAnImageError,
+    StalledError,
+    TooLargeError,
+    UnavailableError,
+)
 from cornerpoint.schemas.fields import Bare
 
 MULTIPART = "multipart/form-data"
-_FORM_PARTS = 16
+_FORM_PARTS = 2 * limits.BULK_PICTURES
 
 
 class Budget:
@@ -52,8 +58,11 @@ class Intake:
     async def json_text(self) -> bytes:
         return b"".join([chunk async for chunk in self.chunks(limits.JSON_BODY_BYTES)])
 
-    async def form(self) -> dict[str, bytes | str]:
-        """Return the fields that are not blank, files as bytes."""
+    async def form(self, model: type[BaseModel]) -> dict[str, Any]:
+        """Return the fields that are not blank: files as bytes, in a list where `model` has one."""
+        lists = {
+            name for name, field in model.model_fields.items() if field.annotation == list[File]
+        }
         headers = self._request.headers
         if not headers.get("content-type", "").lower().startswith(MULTIPART):
             raise InvalidError(f"this route takes {MULTIPART}, as `curl -F` sends it")
@@ -65,14 +74,16 @@ class Intake:
         except (MultiPartException, ValueError) as error:
             kind = TooLargeError if "maximum size" in str(error) else InvalidError
             raise kind(f"the form cannot be read: {error}") from None
-        fields: dict[str, bytes | str] = {}
+        fields: dict[str, Any] = {}
         try:
             for name, part in form.multi_items():
-                if name in fields:
+                if name in fields and name not in lists:
                     raise InvalidError(f"the form has the field {name!r} twice")
                 content = part if isinstance(part, str) else await part.read()
-                if content or (not isinstance(part, str) and part.filename and name == "image"):
-                    fields[name] = content
+                if content:
+                    fields[name] = [*fields.get(name, ()), content] if name in lists else content
+                elif not isinstance(part, str) and "." in (part.filename or ""):
+                    raise NotAnImageError(f"{name}: the file that was chosen is empty")
         finally:
             await form.close()
         return fields

@@ -103,7 +103,7 @@ class GuardedRoute(APIRoute):
                 return await handle(request)
         model: Any = self.body_field.field_info.annotation
         if getattr(self.body_field.field_info, "media_type", None) == MULTIPART:
-            form = checked(model, await intake.form())
+            form = checked(model, await intake.form(model))
             async with traffic.lanes[lane]:
                 return await handle(_CheckedRequest(request, form))
         text = await intake.json_text()

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import typer
-from rich.cells import cell_len
 
 from cornerpoint import limits
+from cornerpoint.cli.columns import aligned
 from cornerpoint.cli.reading.diagram_files import DiagramFile, as_json, read_diagram_file
 from cornerpoint.cli.reading.diagram_folders import name_diagram, settle_dimension
 from cornerpoint.cli.reading.folders import is_picture
@@ -57,14 +57,11 @@ def search_files(
 def print_result(result: Json) -> None:
     neighbors = result["neighbors"]
     keys = [key for key in _SHOWN_METADATA if any(key in case["metadata"] for case in neighbors)]
-    rows = [["#", "id", "distance", "diagnosis", *keys]]
+    rows: list[list[object]] = [["#", "id", "distance", "diagnosis", *keys]]
     for rank, case in enumerate(neighbors, start=1):
         cells = [rank, case["id"], f"{case['distance']:.4f}", case["diagnosis"] or "-"]
-        rows.append([*map(plain, cells), *(plain(case["metadata"].get(key, "")) for key in keys)])
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows if neighbors else [["The collection has no case to compare with."]]:
-        padded = (cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=False))
-        typer.echo("  ".join(padded).rstrip())
+        rows.append([*cells, *(case["metadata"].get(key, "") for key in keys)])
+    typer.echo(aligned(rows) if neighbors else "The collection has no case to compare with.")
     if result["diagnoses"]:
         counts = ", ".join(f"{name} {count}" for name, count in result["diagnoses"].items())
         typer.echo(plain(f"Among these: {counts}. Likeness is not a diagnosis."))

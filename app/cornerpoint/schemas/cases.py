@@ -53,6 +53,12 @@ class CaseBatch(Input):
     descriptor_id: Text | None = None
 
 
+class PhotographedCase(CaseLabels):
+    id: Identifier
+    has_mask: bool = False
+    vectors: Vectors = Field(default_factory=dict)
+
+
 class DescribeRequest(Input):
     diagrams: Diagrams
 
@@ -91,6 +97,10 @@ class CasePage(TypedDict):
 class BatchOutcome(TypedDict):
     created: int
     replaced: int
+
+
+class StoredPhotographs(BatchOutcome):
+    pictures: dict[str, Picture]
 
 
 class StoredDiagrams(TypedDict):

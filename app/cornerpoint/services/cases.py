@@ -2,7 +2,7 @@
 
 import base64
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import orjson
 
@@ -41,9 +41,7 @@ def put(
 def put_many(service: Service, key: str | None, name: str, batch: CaseBatch) -> BatchOutcome:
     target = service.target(name)
     require_descriptor(target.features, batch.descriptor_id)
-    for case_id, count in Counter(case.id for case in batch.cases).most_common(1):
-        if count > 1:
-            raise InvalidError(f"cases: the id {case_id!r} comes {count} times")
+    refuse_repeated_ids(case.id for case in batch.cases)
     drafts = []
     for row, case in enumerate(batch.cases):
         with located(f"cases[{row}], id {case.id!r}"):
@@ -119,6 +117,12 @@ def stored_case(service: Service, target: Target, case_id: str) -> CaseRecord:
     if record is None:
         raise no_such_case(target, case_id)
     return record
+
+
+def refuse_repeated_ids(ids: Iterable[str]) -> None:
+    for case_id, count in Counter(ids).most_common(1):
+        if count > 1:
+            raise InvalidError(f"cases: the id {case_id!r} comes {count} times")
 
 
 def unlabeled(case_id: str, vector: bytes) -> CaseRecord:

@@ -32,7 +32,8 @@ def add_demo(service: Service) -> None:
             "site": _SITES[seed % len(_SITES)],
         }
         labels = CaseLabels(diagnosis=kind, metadata=metadata)
-        photographs.put_image(service, None, NAME, case_id, image, mask, labels, {}, replace=True)
+        upload = photographs.Upload(case_id, image, mask, labels, {})
+        photographs.put_image(service, None, NAME, upload, replace=True)
 
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(add, sorted(seeds.keys() - present)))

@@ -1,10 +1,11 @@
 """Cases from photographs, and their pictures."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from fastapi import Body, Path, Query, Response
-from pydantic import Field
+from pydantic import Field, model_validator
 
+from cornerpoint import limits
 from cornerpoint.api.answers import Answer
 from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
 from cornerpoint.api.parameters import (
@@ -16,12 +17,13 @@ from cornerpoint.api.parameters import (
     example,
 )
 from cornerpoint.api.routing import needs, new_router
-from cornerpoint.schemas.cases import Case, CaseLabels
+from cornerpoint.schemas.cases import Case, CaseLabels, PhotographedCase, StoredPhotographs
 from cornerpoint.schemas.fields import Diagnosis, LesionId, Metadata, Vectors
 from cornerpoint.services import photographs
 from cornerpoint.validation import Identifier, Input
 
 router = new_router("Photographs")
+Replace = Annotated[bool, Query(description="Let another picture take an id.")]
 
 
 class PhotographForm(CaseLabels):
@@ -35,6 +37,30 @@ class PhotographForm(CaseLabels):
     """JSON text."""
     vectors: Annotated[Vectors, FROM_JSON_TEXT, text_field("{}")] = Field(default_factory=dict)
     """JSON text: the collection's `extra` features."""
+
+
+class PhotographsForm(Input):
+    cases: Annotated[
+        list[PhotographedCase],
+        Field(min_length=1, max_length=limits.BULK_PICTURES),
+        FROM_JSON_TEXT,
+        text_field('[{"id": "example-of-many", "has_mask": false}]'),
+    ]
+    """JSON text: each case's `id`, `has_mask`, labels and extra `vectors`."""
+    image: list[File]
+    """One for each case, in their order."""
+    mask: list[File] = Field(default_factory=list)
+    """One for each case that has one."""
+
+    @model_validator(mode="after")
+    def _has_a_file_for_each(self) -> Self:
+        expected = len(self.cases), sum(case.has_mask for case in self.cases)
+        if (len(self.image), len(self.mask)) != expected:
+            raise ValueError(
+                f"cases calls for {expected[0]} of image and {expected[1]} of mask, "
+                f"and the form has {len(self.image)} and {len(self.mask)}"
+            )
+        return self
 
 
 class MaskForm(Input):
@@ -59,17 +85,35 @@ def put_image(
     name: CollectionName,
     id: Annotated[Identifier, UNESCAPED, Path(openapi_examples=example("example-photograph"))],
     form: Annotated[PhotographForm, Body(media_type=MULTIPART)],
-    replace: Annotated[bool, Query(description="Let another picture take this id.")] = False,
+    replace: Replace = False,
 ) -> Response:
     """Add a case from a photograph, which is stored without its EXIF or patient tags.
 
     Safe to retry: it keeps the labels and the mask that it omits. Another picture under the same
     id is a 409 unless `replace` is set.
     """
-    case, created = photographs.put_image(
-        service, caller.key, name, id, form.image, form.mask or None, form, form.vectors, replace
-    )
+    upload = photographs.Upload(id, form.image, form.mask or None, form, form.vectors)
+    case, created = photographs.put_image(service, caller.key, name, upload, replace)
     return Answer(case, 201 if created else 200)
+
+
+@router.post("/images", response_model=StoredPhotographs, openapi_extra=needs("write", "pictures"))
+def put_images(
+    service: TheService,
+    caller: TheCaller,
+    name: CollectionName,
+    form: Annotated[PhotographsForm, Body(media_type=MULTIPART)],
+    replace: Replace = False,
+) -> Response:
+    """Add up to 32 photographs at once, all or none, each as `PUT …/image` would."""
+    masks = iter(form.mask)
+    uploads = [
+        photographs.Upload(
+            case.id, image, next(masks) if case.has_mask else None, case, case.vectors
+        )
+        for case, image in zip(form.cases, form.image, strict=True)
+    ]
+    return Answer(photographs.put_images(service, caller.key, name, uploads, replace))
 
 
 @router.get(

@@ -1,15 +1,16 @@
 """What each case still needs, given what the collection has, and the requests that supply it."""
 
 import hashlib
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
 from cornerpoint import limits
-from cornerpoint.cli.importing.workers import patiently
+from cornerpoint.cli.importing.workers import THREADS, patiently
 from cornerpoint.cli.reading.diagram_files import as_json, read_diagram_file
 from cornerpoint.cli.reading.diagram_folders import DiagramSet
 from cornerpoint.cli.reading.plan import Plan, PlannedCase
@@ -24,8 +25,8 @@ from cornerpoint.errors import (
 )
 
 _REFUSALS = (InvalidError, NotAnImageError, TooLargeError, ConflictError)
-_BATCH_CASES = 100
-_BATCH_BYTES = limits.MEBIBYTE
+_BATCH_DIAGRAM_CASES = 100
+_BATCH_BYTES = 4 * limits.MEBIBYTE
 
 
 class Outcome(StrEnum):
@@ -35,7 +36,7 @@ class Outcome(StrEnum):
     UNCHANGED = "already there"
 
 
-class _DiagramCase(NamedTuple):
+class _Change(NamedTuple):
     case: PlannedCase
     body: Json
     outcome: Outcome
@@ -58,61 +59,65 @@ class Uploads:
     """Errors of the service's own, as opposed to refusals of a file."""
 
     def batches(self) -> Iterator[list[PlannedCase]]:
-        """Photographs go singly. Diagrams are quick to describe, so many share a transaction."""
+        """Cases share a request and a transaction, which cost as much as describing one does."""
+        most = _BATCH_DIAGRAM_CASES if self.plan.diagrams else limits.BULK_PICTURES
+        most = min(most, math.ceil(len(self.plan.cases) / THREADS))
         batch: list[PlannedCase] = []
-        size = 0
+        held = 0
         for case in self.plan.cases:
-            batch.append(case)
-            if self.plan.diagrams:
-                size += sum(path.stat().st_size for path in case.source.files.values())
-            if not self.plan.diagrams or len(batch) == _BATCH_CASES or size > _BATCH_BYTES:
+            size = sum(path.stat().st_size for path in case.source.files.values())
+            if batch and (len(batch) == most or held + size > _BATCH_BYTES):
                 yield batch
-                batch, size = [], 0
+                batch, held = [], 0
+            batch.append(case)
+            held += size
         if batch:
             yield batch
 
     def send(self, batch: Sequence[PlannedCase]) -> None:
-        prepared = []
+        changes = []
         for case in batch:
             with self._leaving_out(case):
-                if self.plan.diagrams:
-                    prepared += self._prepare_diagrams(case, self.plan.diagrams)
+                diagrams = self.plan.diagrams
+                change = self._diagrams(case, diagrams) if diagrams else self._photograph(case)
+                if change:
+                    changes.append(change)
                 else:
-                    self.outcomes.append(self._send_photograph(case))
-        if prepared:
-            try:
-                self._send_diagrams(prepared)
-            except _REFUSALS:
-                for one in prepared:
-                    with self._leaving_out(one.case):
-                        self._send_diagrams([one])
+                    self.outcomes.append(Outcome.UNCHANGED)
+        self._deliver_or_halve(changes)
 
-    def _send_photograph(self, case: PlannedCase) -> Outcome:
+    def _deliver_or_halve(self, changes: list[_Change]) -> None:
+        """A batch is refused as a whole, so halve it until the faulty cases stand alone."""
+        if len(changes) == 1:
+            with self._leaving_out(changes[0].case):
+                self._deliver(changes)
+        elif changes:
+            try:
+                self._deliver(changes)
+            except CornerpointError as error:
+                if not _concerns_one_case(error):
+                    raise
+                self._deliver_or_halve(changes[: len(changes) // 2])
+                self._deliver_or_halve(changes[len(changes) // 2 :])
+
+    def _photograph(self, case: PlannedCase) -> _Change | None:
         source, old = case.source, self.stored.get(case.source.id)
         image = read_bytes(source.files["image"], limits.UPLOAD_BYTES)
         digest = hashlib.sha256(image).hexdigest() if self.stored else ""
         same = old is not None and (old["picture"] or {}).get("digest") == digest
         if not same and (twin := self._under_other_ids.get(digest)):
             self.plan.remarks.note("Already there under another id", f"{source.place} as {twin}")
-            return Outcome.UNCHANGED
+            return None
         labels = self._labels_to_send(case, same)
         mask_path = source.files.get("mask")
         if old and same and old["picture"]["mask"] == "given":
             mask_path = None  # The stored one may have been corrected.
         if same and not (labels or mask_path):
-            return Outcome.UNCHANGED
+            return None
         mask = read_bytes(mask_path, limits.UPLOAD_BYTES) if mask_path else None
-        if not self.dry_run:
-            answer = patiently(
-                lambda: self.client.put_image(
-                    self.collection, source.id, image, mask, replace=self.replace, **labels
-                )
-            )
-            for warning in answer["picture"]["warnings"]:
-                self.plan.remarks.note(warning, source.id)
-        return _outcome(old, same)
+        return _Change(case, {"image": image, "mask": mask, **labels}, _outcome(old, same))
 
-    def _prepare_diagrams(self, case: PlannedCase, diagram_set: DiagramSet) -> list[_DiagramCase]:
+    def _diagrams(self, case: PlannedCase, diagram_set: DiagramSet) -> _Change | None:
         case_id, old = case.source.id, self.stored.get(case.source.id)
         diagrams = {
             name: as_json(read_diagram_file(path, self.encoding).diagram(diagram_set.dimension))
@@ -123,28 +128,39 @@ class Uploads:
         )
         labels = self._labels_to_send(case, same)
         if same and not labels:
-            self.outcomes.append(Outcome.UNCHANGED)
-            return []
+            return None
         # A case is stored as a whole, so it must bring along the labels that it keeps.
-        kept = {key: self.stored[case_id][key] for key in asdict(case.labels)} if old else {}
-        body = {"id": case_id, "diagrams": diagrams, **kept, **labels}
-        return [_DiagramCase(case, body, _outcome(old, same))]
+        kept = {key: self.stored[case_id][key] for key in vars(case.labels)} if old else {}
+        return _Change(case, {"diagrams": diagrams, **kept, **labels}, _outcome(old, same))
 
-    def _send_diagrams(self, prepared: list[_DiagramCase]) -> None:
+    def _deliver(self, changes: list[_Change]) -> None:
         if not self.dry_run:
-            bodies = [one.body for one in prepared]
-            if len(bodies) > 1:
-                patiently(lambda: self.client.put_cases(self.collection, bodies))
+            bodies = {change.case.source.id: change.body for change in changes}
+            for case_id, picture in patiently(lambda: self._put(bodies)).items():
+                for warning in picture["warnings"]:
+                    self.plan.remarks.note(warning, case_id)
+        self.outcomes.extend(change.outcome for change in changes)
+
+    def _put(self, bodies: dict[str, Json]) -> dict[str, Json]:
+        """Return what the service says of each picture."""
+        client, collection = self.client, self.collection
+        cases = [{"id": case_id, **body} for case_id, body in bodies.items()]
+        (case_id, body), *others = bodies.items()
+        if self.plan.diagrams:
+            if others:
+                client.put_cases(collection, cases)
             else:
-                patiently(
-                    lambda: self.client.put_case(self.collection, bodies[0]["id"], **bodies[0])
-                )
-        self.outcomes.extend(one.outcome for one in prepared)
+                client.put_case(collection, case_id, **body)
+            return {}
+        if others:
+            return dict(client.put_images(collection, cases, replace=self.replace)["pictures"])
+        stored = client.put_image(collection, case_id, replace=self.replace, **body)
+        return {case_id: stored["picture"]}
 
     def _labels_to_send(self, case: PlannedCase, same: bool) -> Json:
         """Return the labels that are new. `same` says that the stored case has this content."""
         case_id = case.source.id
-        labels = {key: value for key, value in asdict(case.labels).items() if value}
+        labels = {key: value for key, value in vars(case.labels).items() if value}
         old = self.stored.get(case_id)
         if old is None:
             return labels
@@ -183,11 +199,15 @@ class Uploads:
         try:
             yield
         except CornerpointError as error:
-            if type(error) is CornerpointError:
-                self.failures.append(error)
-            elif not isinstance(error, _REFUSALS):
+            if not _concerns_one_case(error):
                 raise
+            if not isinstance(error, _REFUSALS):
+                self.failures.append(error)
             self.plan.remarks.leave_out(str(error), case.source.place)
+
+
+def _concerns_one_case(error: CornerpointError) -> bool:
+    return isinstance(error, _REFUSALS) or type(error) is CornerpointError
 
 
 def _outcome(old: Json | None, same: bool) -> Outcome:

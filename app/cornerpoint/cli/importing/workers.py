@@ -18,7 +18,7 @@ PATIENCE_SECONDS = 60.0
 _LONGEST_PAUSE_SECONDS = 2.0
 _GRACE_SECONDS = 3.0
 # More requests than cores, so that some are described while others wait for the disk.
-_THREADS = min(16, 2 * (os.cpu_count() or 1) + 2)
+THREADS = min(8, os.cpu_count() or 1) + 2
 
 
 def patiently(request: Callable[[], Answer], seconds: float = PATIENCE_SECONDS) -> Answer:
@@ -58,7 +58,7 @@ def run_all(work: Callable[[Job], None], jobs: Iterable[Job]) -> None:
     # Not a pool of `concurrent.futures`, which a silent server would keep from ever exiting.
     running = 0
     try:
-        for _ in range(_THREADS):
+        for _ in range(THREADS):
             threading.Thread(target=work_through, daemon=True).start()
             running += 1
         while running and not failures:
