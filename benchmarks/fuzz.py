@@ -68,9 +68,9 @@ def diagram_samples() -> list[tuple[str, bytes]]:
 def read_diagram(path: Path) -> None:
     file = read_diagram_file(path, "utf-8")
     for dimension in file.counts() or [0]:
-        births, deaths = file.diagram(dimension).T
-        assert np.isfinite(births).all()
-        assert (deaths >= births).all()
+        for birth, death in file.diagram(dimension):
+            assert np.isfinite(birth)
+            assert death >= birth
 
 
 def table_samples() -> list[tuple[str, bytes]]:

@@ -22,10 +22,12 @@ from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
 from cornerpoint.descriptor.presets import DEFAULT_PRESET, PRESETS
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.descriptor.vectors import describe
+from cornerpoint.index.records import Labels
 
 CACHE = Path(tempfile.gettempdir()) / "cornerpoint-realistic"
 CHUNK = 10_000
 
+_DIAGNOSES = ("akiec", "bcc", "bkl", "df", "mel", "nv", "vasc")
 _REACH = 5.0
 _GRID = 4_096
 
@@ -73,6 +75,19 @@ class Population(NamedTuple):
                 histograms += 1e-9 * ~histograms.any(axis=1, keepdims=True)
                 histograms /= histograms.sum(axis=1, keepdims=True)
             yield rows
+
+
+def labels_of(start: int, count: int) -> list[Labels]:
+    """Labels like an archive's: one lesion in four has two pictures, and all have metadata."""
+    return [
+        Labels(
+            f"ISIC_{case:07}",
+            _DIAGNOSES[case % 7],
+            f"IL_{case - (case % 5 == 1):07}",
+            f'{{"sex":"{("female", "male")[case // 90 % 2]}","age":{case % 90}}}',
+        )
+        for case in range(start, start + count)
+    ]
 
 
 def eleven_features() -> Population:

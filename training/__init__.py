@@ -1,1 +1,1 @@
-"""Trains the network that finds lesions. docs/photographs.md says how to run it."""
+"""Fits what the package ships: the lesion-finding network, and the default descriptor."""

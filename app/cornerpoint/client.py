@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -187,8 +187,11 @@ class Client:
         """Call any route, and leave its answer unread."""
         if body is not None:
             options |= {"content": _json(body), "headers": {"Content-Type": "application/json"}}
+        request = self._http.build_request(method, path, **options)
+        if "files" in options:
+            request.read()  # Else each line of a form travels in a packet of its own.
         try:
-            with self._http.stream(method, path, **options) as response:
+            with closing(self._http.send(request, stream=True)) as response:
                 if not response.is_success:
                     raise _refusal(response)
                 yield response

@@ -3,7 +3,7 @@ import pytest
 from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score, roc_curve
 
 from cornerpoint.learning.cohort import Cohort
-from cornerpoint.learning.metrics import score
+from cornerpoint.learning.metrics import balanced_gain, score
 from cornerpoint.learning.neighbors import nearest_lesions
 
 
@@ -82,3 +82,13 @@ def test_a_diagnosis_that_only_one_picture_of_a_lesion_has_gives_finite_scores()
     scores = score(cohort, np.array([[1], [2], [0], [0], [0]]))
     for own in scores.diagnoses.values():
         assert vars(own.auc) == {"value": 0.5, "low": 0.5, "high": 0.5}
+
+
+def test_a_gain_is_judged_on_the_same_resamples_before_and_after():
+    (cohort, poor), (_, good) = noisy_classes(300, signal=0), noisy_classes(300, signal=2)
+    everyone = cohort.draw(300)
+    before, after = (score(cohort, found).balanced_precision.value for found in (poor, good))
+    gain, error = balanced_gain(cohort, poor, good, everyone)
+    assert gain == pytest.approx(after - before)
+    assert 0 < error < gain / 5
+    assert balanced_gain(cohort, good, good, everyone) == (0, 0)

@@ -21,8 +21,6 @@ from cornerpoint.api.answers import Problem, answer_refusal
 from cornerpoint.api.routing import Traffic
 from cornerpoint.api.watching import Watching
 from cornerpoint.errors import CornerpointError
-from cornerpoint.services.keys import Keys
-from cornerpoint.services.service import Service
 
 _DESCRIPTION = """\
 Finds the diagnosed skin lesions most like a dermoscopy image. It supports a clinician's judgment,
@@ -34,7 +32,8 @@ needs a file, any lesion's photograph will do, such as the one that `GET …/ima
 _FIRST = ["collections", "cases", "photographs", "search"]
 
 
-def create_application(service: Service) -> FastAPI:
+def create_application() -> FastAPI:
+    """Return the application. It answers once `state` has a `service`, `keys` and `loading`."""
     app = FastAPIOffline(
         title="Cornerpoint",
         version=version("cornerpoint"),
@@ -48,8 +47,6 @@ def create_application(service: Service) -> FastAPI:
         # FastAPI would send paths and refused inputs to any collector that the environment names.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.service = service
-    app.state.keys = Keys(service.settings, service.database)
     app.state.traffic = Traffic()
     app.state.metrics = CollectorRegistry()
     app.add_middleware(Watching, registry=app.state.metrics)

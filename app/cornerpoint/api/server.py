@@ -54,7 +54,8 @@ def _run(service: Service, listener: socket.socket) -> None:
     warm_up()
     if service.settings.demo:
         add_demo(service)
-    app = create_application(service)
+    app = create_application()
+    app.state.service, app.state.keys = service, Keys(service.settings, service.database)
     # Else each large body makes the collector walk all that the libraries hold.
     gc.freeze()
     gc.set_threshold(50_000)

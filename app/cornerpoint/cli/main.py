@@ -1,6 +1,7 @@
 """The `cornerpoint` command."""
 
 import importlib
+import io
 import pkgutil
 import sys
 from typing import Annotated
@@ -8,6 +9,7 @@ from typing import Annotated
 import typer
 
 from cornerpoint.cli import commands
+from cornerpoint.cli.terminal import plain
 from cornerpoint.errors import CornerpointError
 
 app = typer.Typer(
@@ -42,7 +44,9 @@ def cornerpoint(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # An id may be in any script.
     try:
         app()
     except (CornerpointError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {plain(str(error))}")

@@ -7,7 +7,7 @@ import typer
 
 from cornerpoint import limits
 from cornerpoint.cli.columns import aligned
-from cornerpoint.cli.reading.diagram_files import DiagramFile, as_json, read_diagram_file
+from cornerpoint.cli.reading.diagram_files import DiagramFile, read_diagram_file
 from cornerpoint.cli.reading.diagram_folders import name_diagram, settle_dimension
 from cornerpoint.cli.reading.folders import is_picture
 from cornerpoint.cli.reading.remarks import Remarks
@@ -50,7 +50,7 @@ def search_files(
     chosen = settle_dimension((file.counts() for file in read.values()), dimension, remarks)
     for sentence, unused in remarks.noted.items():
         typer.echo(f"{sentence}: {', '.join(unused)}", err=True)
-    diagrams = {name: as_json(file.diagram(chosen)) for name, file in read.items()}
+    diagrams = {name: file.diagram(chosen) for name, file in read.items()}
     return client.search(collection, diagrams=diagrams, **options)
 
 

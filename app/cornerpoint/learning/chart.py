@@ -19,6 +19,8 @@ from cornerpoint.index.layout import Layout, Metric
 # not decide that of its case.
 CORE = 0.1
 FARTHEST = 3.0
+EMPHASIS = 0.75
+"""Squares are summed here, which at the weights' first power would drown the light features."""
 
 
 def survey(layout: Layout, units: FloatArray, sample: Float32Array) -> FloatArray:
@@ -50,7 +52,7 @@ class Chart:
         center, radii = found[: layout.width].copy(), found[layout.width :]
         if not units.shape == center.shape or not radii.shape == weights.shape:
             raise ValueError("the survey, the units and the weights do not fit the layout")
-        weights = weights / weights.max()
+        weights = (weights / weights.max()) ** EMPHASIS
         stretches = units / np.repeat(radii, layout.sizes)
         return cls(layout, center, stretches, weights / np.linalg.norm(weights))
 

@@ -11,7 +11,7 @@ from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.learning.chart import Chart, gaps
 from cornerpoint.learning.votes import TOP_VOTE, Votes
 
-BANDWIDTH = 1.0
+BANDWIDTH = 0.7
 RIDGE = 0.5
 REACH = 1.6
 """How much farther out than the liked cases to look: nearness favors cases toward the center."""

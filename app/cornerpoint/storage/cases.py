@@ -86,6 +86,13 @@ def page(
     return [CaseRecord(*row) for row in connection.execute(query, {"owner": owner})]
 
 
+def pages(connection: Connection, owner: int, size: int) -> Iterator[list[CaseRecord]]:
+    after = ""
+    while records := page(connection, owner, after, size):
+        yield records
+        after = records[-1].id
+
+
 def sample(connection: Connection, owner: int, size: int) -> list[CaseRecord]:
     """Return the first cases of a fixed shuffle, which depends on nothing but their ids."""
     query = _RECORDS.order_by(cases.c.lot, cases.c.id).limit(size)

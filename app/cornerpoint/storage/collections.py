@@ -17,6 +17,7 @@ class CollectionRecord(NamedTuple):
     generation: int
     changes_left: int
     fits: list[dict[str, float]]
+    staged: int | None
 
 
 _BY_NAME = collections.c.name == bindparam("name")
@@ -62,3 +63,13 @@ def change(connection: Connection, collection_id: int, **values: Any) -> None:
 
 def remove(connection: Connection, collection_id: int) -> None:
     connection.execute(delete(collections).where(collections.c.id == collection_id))
+
+
+def remove_staged(connection: Connection, before: float, ids: list[int] | None = None) -> None:
+    statement = delete(collections).where(collections.c.staged <= int(before))
+    connection.execute(statement if ids is None else statement.where(collections.c.id.in_(ids)))
+
+
+def any_staged(connection: Connection) -> bool:
+    staged = select(collections.c.id).where(collections.c.staged.is_not(None))
+    return connection.execute(staged).first() is not None

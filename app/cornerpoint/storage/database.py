@@ -128,7 +128,7 @@ def _private_sqlite_file(folder: Path) -> Path:
     path = folder.expanduser().absolute() / "cornerpoint.sqlite3"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        if all(entry.name.startswith(path.name) for entry in path.parent.iterdir()):
+        if all(entry.name.startswith(path.stem) for entry in path.parent.iterdir()):
             # A folder that holds other things too, or a volume of another owner, stays as it is.
             with suppress(PermissionError):
                 path.parent.chmod(0o700)

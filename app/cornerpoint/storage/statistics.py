@@ -16,6 +16,12 @@ def read(connection: Connection, owner: int, name: str) -> tuple[int, FloatArray
     return None if row is None else (row[0], np.frombuffer(row[1], dtype="<f8").copy())
 
 
+def every(connection: Connection, owner: int) -> list[tuple[str, int, FloatArray]]:
+    query = select(statistics).where(statistics.c.collection_id == owner)
+    rows = connection.execute(query.order_by(statistics.c.name))
+    return [(row.name, row.generation, np.frombuffer(row.numbers, dtype="<f8")) for row in rows]
+
+
 def keep_first(
     connection: Connection, owner: int, name: str, generation: int, numbers: FloatArray
 ) -> FloatArray:

@@ -56,7 +56,7 @@ def read(tmp_path_factory):
     ids=lambda content: repr(content[:24]),
 )
 def test_every_form_gives_the_same_diagram(read, content):
-    assert read(content).diagram(0).tolist() == POINTS
+    assert read(content).diagram(0) == POINTS
 
 
 @given(
@@ -66,12 +66,12 @@ def test_every_form_gives_the_same_diagram(read, content):
 def test_written_points_are_read_back_exactly(read, points, separator):
     points = [sorted(point) for point in points]
     text = "".join(f"{birth!r}{separator}{death!r}\n" for birth, death in points)
-    assert read(text).diagram(0).tolist() == points
+    assert read(text).diagram(0) == points
 
 
 @pytest.mark.parametrize("content", ["", "# nothing\n", "birth,death\n", npy(np.array([]))])
 def test_an_empty_diagram_is_accepted(read, content):
-    assert read(content).diagram(0).shape == (0, 2)
+    assert read(content).diagram(0) == []
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """`cornerpoint serve`."""
 
 import os
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -30,6 +31,8 @@ def serve(
     # Requests share the cores. These are read when the libraries load.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    if not os.access(Path(__file__).parents[2], os.W_OK):
+        os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir / "cornerpoint-kernels"))
     from cornerpoint.api import server
 
     server.serve(settings)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from cornerpoint import limits
 from cornerpoint.cli.importing.workers import THREADS, patiently
-from cornerpoint.cli.reading.diagram_files import as_json, read_diagram_file
+from cornerpoint.cli.reading.diagram_files import Point, read_diagram_file
 from cornerpoint.cli.reading.diagram_folders import DiagramSet
 from cornerpoint.cli.reading.plan import Plan, PlannedCase
 from cornerpoint.cli.reading.text import fold, read_bytes
@@ -120,7 +120,7 @@ class Uploads:
     def _diagrams(self, case: PlannedCase, diagram_set: DiagramSet) -> _Change | None:
         case_id, old = case.source.id, self.stored.get(case.source.id)
         diagrams = {
-            name: as_json(read_diagram_file(path, self.encoding).diagram(diagram_set.dimension))
+            name: _as_json(read_diagram_file(path, self.encoding).diagram(diagram_set.dimension))
             for name, path in case.source.files.items()
         }
         same = bool(old and old["has_diagrams"]) and diagrams == patiently(
@@ -208,6 +208,10 @@ class Uploads:
 
 def _concerns_one_case(error: CornerpointError) -> bool:
     return isinstance(error, _REFUSALS) or type(error) is CornerpointError
+
+
+def _as_json(diagram: list[Point]) -> list[list[float | None]]:
+    return [[birth, None if death == math.inf else death] for birth, death in diagram]
 
 
 def _outcome(old: Json | None, same: bool) -> Outcome:

@@ -5,15 +5,12 @@ import io
 import math
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-import numpy as np
-
 from cornerpoint import limits
-from cornerpoint.arrays import Diagram, FloatArray
 from cornerpoint.cli.reading.text import read_bytes, read_text, words
 from cornerpoint.errors import InvalidError, TooLargeError
 
@@ -27,29 +24,35 @@ _HIGHEST_DIMENSION = 100
 _LAYOUTS = "birth and death, after a dimension or after a field and a dimension"
 
 
+Point = list[float]
+"""Birth and death. A cornerline's death is `inf`."""
+
+
 @dataclass(frozen=True)
 class DiagramFile:
-    points: Diagram
-    dimensions: FloatArray | None
-    """Shape (n,), where the file gives them."""
+    points: dict[int | None, list[Point]]
+    """By dimension; under None where the file names none."""
 
     def counts(self) -> dict[int, int]:
-        """Return the number of points in each dimension that the file names."""
-        if self.dimensions is None:
-            return {}
-        dimensions, counts = np.unique(self.dimensions, return_counts=True)
-        return {int(key): int(count) for key, count in zip(dimensions, counts, strict=True)}
+        return {key: len(points) for key, points in self.points.items() if key is not None}
 
-    def diagram(self, dimension: int) -> Diagram:
-        return self.points if self.dimensions is None else self.points[self.dimensions == dimension]
+    def diagram(self, dimension: int) -> list[Point]:
+        return self.points.get(None) or self.points.get(dimension, [])
 
 
 def read_diagram_file(path: Path, encoding: str) -> DiagramFile:
+    rows: Iterable[tuple[int, list[float]]]
     if path.suffix.lower() == ".npy":
-        table = _read_array(read_bytes(path, limits.DIAGRAM_FILE_BYTES))
-        return _checked(table, "point", range(len(table)))
-    table, lines = _read_lines(read_text(path, limits.DIAGRAM_FILE_BYTES, encoding))
-    return _checked(table, "line", lines)
+        unit, rows = "point", enumerate(_read_array(read_bytes(path, limits.DIAGRAM_FILE_BYTES)))
+    else:
+        unit, rows = "line", _read_lines(read_text(path, limits.DIAGRAM_FILE_BYTES, encoding))
+    points: dict[int | None, list[Point]] = {}
+    for count, (place, row) in enumerate(rows, start=1):
+        _check_count(count)
+        if fault := _fault(row):
+            raise InvalidError(f"{unit} {place}: {fault}")
+        points.setdefault(int(row[-3]) if len(row) > 2 else None, []).append(row[-2:])
+    return DiagramFile(points)
 
 
 def pick_dimension(present: Collection[int], wanted: int | None) -> int:
@@ -62,11 +65,9 @@ def pick_dimension(present: Collection[int], wanted: int | None) -> int:
     return min(present, default=0)
 
 
-def as_json(diagram: Diagram) -> list[list[float | None]]:
-    return [[birth, None if death == math.inf else death] for birth, death in diagram.tolist()]
+def _read_array(data: bytes) -> list[list[float]]:
+    import numpy as np  # Its import would be a fifth of the command's start-up.
 
-
-def _read_array(data: bytes) -> FloatArray:
     try:
         # The header is checked first: NumPy would allocate whatever size it claims.
         file, npy = io.BytesIO(data), np.lib.format
@@ -79,22 +80,21 @@ def _read_array(data: bytes) -> FloatArray:
     except Exception as error:  # The header is Python source, and fails in as many ways.
         raise InvalidError("the file is not a whole .npy array of numbers") from error
     if array.size == 0:
-        return np.empty((0, 2))
+        return []
     if array.dtype.kind not in "fiu" or array.ndim != 2 or not 2 <= array.shape[1] <= 4:
         raise InvalidError(
             f"the array is {array.dtype} of shape {array.shape}; its rows must be {_LAYOUTS}"
         )
     _check_count(len(array))
     with np.errstate(all="ignore"):
-        return array.astype(np.float64)
+        return list(array.astype(np.float64).tolist())
 
 
-def _read_lines(text: str) -> tuple[FloatArray, list[int]]:
+def _read_lines(text: str) -> Iterator[tuple[int, list[float]]]:
     records = _records(text)
     top = list(islice(records, _HEADER_WITHIN_LINES))
     start, columns = _find_header([cells for _, cells in top])
     width = len(top[start - 1][1]) if columns else None
-    rows, lines = [], []
     marks: set[str] = set()
     for line, cells in chain(top[start:], records):
         width = width or len(cells)
@@ -104,16 +104,14 @@ def _read_lines(text: str) -> tuple[FloatArray, list[int]]:
             raise InvalidError(f"line {line} is not a point: {_LAYOUTS}")
         cells = [cells[at] for at in columns] if columns else cells
         try:
-            rows.append([_value(cell) for cell in cells])
+            row = [_value(cell) for cell in cells]
         except ValueError:
             bad = next(cell for cell in cells if not _is_number(cell))
             raise InvalidError(f"line {line}: {bad[:40]!r} is not a number") from None
         marks.update(mark for mark in ".," if mark in "".join(cells))
         if len(marks) > 1:
             raise InvalidError(f"line {line}: both points and commas are used within numbers")
-        lines.append(line)
-        _check_count(len(lines))
-    return (np.array(rows) if rows else np.empty((0, 2))), lines
+        yield line, row
 
 
 def _records(text: str) -> Iterator[tuple[int, list[str]]]:
@@ -186,19 +184,13 @@ def _check_count(points: int) -> None:
         raise TooLargeError(f"the file has more than {limits.DIAGRAM_POINTS:,} points")
 
 
-def _checked(table: FloatArray, unit: str, places: Sequence[int]) -> DiagramFile:
-    births, deaths = table[:, -2], table[:, -1]
-    dimensions = table[:, -3] if table.shape[1] > 2 else None
-    faults = {}
-    if dimensions is not None:
-        fault = f"{table.shape[1]} numbers must be {_LAYOUTS}"
-        faults[fault] = ~np.isin(dimensions, range(_HIGHEST_DIMENSION))
-        if table.shape[1] == 4:
-            faults[fault] |= ~(table[:, 0] >= 2) | (table[:, 0] != np.floor(table[:, 0]))
-    faults["the birth is not a finite number"] = ~np.isfinite(births)
-    faults["the death is not a number"] = np.isnan(deaths)
-    faults["the death is below the birth"] = deaths < births
-    for fault, faulty in faults.items():
-        if faulty.any():
-            raise InvalidError(f"{unit} {places[int(faulty.argmax())]}: {fault}")
-    return DiagramFile(np.ascontiguousarray(table[:, -2:]), dimensions)
+def _fault(row: list[float]) -> str | None:
+    *front, birth, death = row
+    is_field = len(front) < 2 or (front[0].is_integer() and front[0] >= 2)
+    if front and not (is_field and front[-1].is_integer() and 0 <= front[-1] < _HIGHEST_DIMENSION):
+        return f"{len(row)} numbers must be {_LAYOUTS}"
+    if not math.isfinite(birth):
+        return "the birth is not a finite number"
+    if math.isnan(death):
+        return "the death is not a number"
+    return "the death is below the birth" if death < birth else None

@@ -5,10 +5,9 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import NamedTuple
-
-import numpy as np
 
 from cornerpoint.cli.reading import vocabulary
 from cornerpoint.cli.reading.diagram_files import pick_dimension, read_diagram_file
@@ -44,9 +43,9 @@ def may_be_diagram(place: PurePath) -> bool:
 
 def survey(path: Path, encoding: str) -> Survey:
     file = read_diagram_file(path, encoding)
-    values = file.points[np.isfinite(file.points)]
-    extent = (float(values.min()), float(values.max())) if values.size else (0.0, 0.0)
-    return Survey(path, file.counts(), *extent)
+    points = chain.from_iterable(file.points.values())
+    values = [value for point in points for value in point if value != math.inf]
+    return Survey(path, file.counts(), min(values, default=0), max(values, default=0))
 
 
 def name_diagram(place: PurePath, names: Sequence[str]) -> tuple[str, PurePath] | None:

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
@@ -44,8 +45,10 @@ def pair_photographs(
 
     owners = _Owners(sources)
     unclaimed = [mask for mask in candidates if mask and not mask.certain and not owners.of(mask)]
-    sources += [Source(mask.place, {"image": mask.path}) for mask in unclaimed]
-    owners, photographs = _Owners(sources), {mask.place for mask in unclaimed}
+    photographs = {mask.place for mask in unclaimed}
+    if unclaimed:
+        sources += [Source(mask.place, {"image": mask.path}) for mask in unclaimed]
+        owners = _Owners(sources)
 
     masks_of: dict[PurePath, list[_Mask]] = defaultdict(list)
     for mask in candidates:
@@ -113,6 +116,7 @@ def _stem(place: PurePath) -> str:
     return fold(without_suffix(place.name))
 
 
+@lru_cache(maxsize=4096)
 def _is_mask_folder(name: str) -> bool:
     return any(map(_PERHAPS_MASK_FOLDER.fullmatch, words(name)))
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 
 from cornerpoint.errors import InvalidError, TooLargeError
@@ -53,6 +54,7 @@ def words(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", re.sub(r"[\u0300-\u036f]", "", letters))
 
 
+@lru_cache(maxsize=4096)
 def squeeze(text: str) -> str:
     """Return one spelling for `Image ID`, `image_id` and `imageId`."""
     return "".join(words(text))

@@ -1,0 +1,29 @@
+# uv from the PATH, or else one of our own in .tools.
+UV := $(or $(shell command -v uv),.tools/bin/uv)
+
+.PHONY: demo serve test check benchmarks openapi
+
+demo: | $(UV)
+	$(UV) run cornerpoint serve --demo
+
+serve: | $(UV)
+	$(UV) run cornerpoint serve
+
+test: | $(UV)
+	$(UV) run pytest
+
+check: | $(UV)
+	$(UV) run --locked ruff check .
+	$(UV) run ruff format --check .
+	$(UV) run mypy
+	$(UV) run lint-imports
+
+benchmarks: | $(UV)
+	$(UV) run python -m benchmarks --write
+
+openapi: | $(UV)
+	$(UV) run python -m cornerpoint.api.document > docs/openapi.json
+
+.tools/bin/uv:
+	python3 -m venv .tools
+	.tools/bin/pip install --quiet uv

@@ -1,0 +1,121 @@
+"""Export, restore and rebuild."""
+
+from collections.abc import AsyncGenerator, Generator, Iterator
+from functools import partial
+from itertools import chain
+from typing import Annotated, Any
+
+from anyio import from_thread
+from fastapi import Body, Query, Request, Response
+from fastapi.responses import StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from cornerpoint.api.access import require_collection
+from cornerpoint.api.answers import Answer
+from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
+from cornerpoint.api.routing import needs, new_router
+from cornerpoint.descriptor.spec import Descriptor
+from cornerpoint.schemas.collections import Collection, CollectionList
+from cornerpoint.services import collections, rebuilding
+from cornerpoint.services.archive import exporting, restoring
+from cornerpoint.validation import Input, Name
+
+router = new_router("Backup", prefix="/v1")
+
+_TAR = "application/x-tar"
+_ARCHIVE: dict[str, Any] = {"content": {_TAR: {"schema": {"type": "string", "format": "binary"}}}}
+
+
+class Rebuilding(Input):
+    name: Name
+    """The new collection."""
+    descriptor: Descriptor = Descriptor()
+
+
+class _ArchiveResponse(StreamingResponse):
+    """Lets go of the database's snapshot however the download ends."""
+
+    def __init__(self, pieces: Generator[bytes, None, None]) -> None:
+        self._pieces = pieces
+        first = next(pieces)  # A refusal must come before the status line.
+        headers = {"Content-Disposition": 'attachment; filename="cornerpoint.tar"'}
+        super().__init__(chain([first], pieces), headers=headers, media_type=_TAR)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        try:
+            await super().__call__(scope, receive, send)
+        finally:
+            self._pieces.close()
+
+
+@router.get(
+    "/export", response_class=Response, responses={200: _ARCHIVE}, openapi_extra=needs("admin")
+)
+def export_archive(
+    service: TheService,
+    caller: TheCaller,
+    collection: Annotated[
+        list[Name] | None,
+        Query(description="All by default.", openapi_examples=example(["demo"])),
+    ] = None,
+) -> Response:
+    """One consistent archive of cases, pictures, weights and profiles. Writes go on meanwhile."""
+    names = sorted(set(collection or filter(caller.may_use, service.names())))
+    for name in names:
+        require_collection(caller, name)
+    return _ArchiveResponse(exporting.export(service, caller.key, names))
+
+
+@router.post(
+    "/restore",
+    response_model=CollectionList,
+    status_code=201,
+    openapi_extra={**needs("admin", "backups"), "requestBody": {**_ARCHIVE, "required": True}},
+)
+def restore_archive(
+    request: Request,
+    service: TheService,
+    caller: TheCaller,
+    name: Annotated[
+        Name | None,
+        Query(
+            description="Another name for an archive's only collection.",
+            openapi_examples=example("demo-restored"),
+        ),
+    ] = None,
+) -> Response:
+    """Make the collections of an archive: all or none, and never over one that exists."""
+    pieces, permit = (
+        _blocking(request.state.intake.chunks(None)),
+        partial(require_collection, caller),
+    )
+    names = restoring.restore(service, caller.key, pieces, name, permit)
+    return Answer({"collections": collections.read_each(service, names)}, 201)
+
+
+@router.post(
+    "/collections/{name}/rebuild",
+    response_model=Collection,
+    status_code=201,
+    openapi_extra=needs("admin", "backups"),
+)
+def rebuild_collection(
+    service: TheService,
+    caller: TheCaller,
+    name: CollectionName,
+    request: Annotated[
+        Rebuilding,
+        Body(openapi_examples=example({"name": "demo-t", "descriptor": {"transform": "T"}})),
+    ],
+) -> Response:
+    """Copy a collection under another descriptor, from its stored photographs or diagrams."""
+    require_collection(caller, request.name)
+    rebuilding.rebuild(service, caller.key, name, request.name, request.descriptor)
+    return Answer(collections.read(service, request.name), 201)
+
+
+def _blocking(chunks: AsyncGenerator[bytes, None]) -> Iterator[bytes]:
+    async def following() -> bytes:
+        return await anext(chunks, b"")
+
+    return iter(partial(from_thread.run, following), b"")

@@ -1,0 +1,93 @@
+"""`cornerpoint export`, `restore` and `rebuild`."""
+
+import json
+import os
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cornerpoint import limits
+from cornerpoint.cli.connection import CollectionName, Url, connect
+from cornerpoint.errors import ConflictError, InvalidError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def export(
+    file: Annotated[Path, typer.Argument(help="The archive to write, such as backup.tar.")],
+    collection: Annotated[
+        list[str] | None,
+        typer.Option("--collection", "-c", help="All by default; may be repeated."),
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE.")] = False,
+    url: Url = None,
+) -> None:
+    """Write a consistent archive from the running service."""
+    if file.exists() and not (overwrite and file.is_file()):
+        raise ConflictError(f"{file} exists; choose another name, or add --overwrite")
+    # Private to its owner, and under its name only once it is whole and on disk.
+    with tempfile.TemporaryDirectory(prefix=".export-", dir=file.parent) as folder:
+        partial_file = Path(folder) / "archive"
+        partial_file.touch(0o600)
+        parameters = {"collection": collection or []}
+        with (
+            connect(url) as client,
+            client.stream("GET", "/v1/export", params=parameters) as response,
+            partial_file.open("wb") as archive,
+        ):
+            archive.writelines(response.iter_bytes())
+            archive.flush()
+            os.fsync(archive.fileno())
+        partial_file.replace(file)
+    print(f"Wrote {file}: {file.stat().st_size / 1e6:,.1f} MB.")
+
+
+@commands.command()
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="An exported archive.")],
+    collection: Annotated[
+        str | None,
+        typer.Option("--collection", "-c", help="Another name for the archive's only collection."),
+    ] = None,
+    url: Url = None,
+) -> None:
+    """Make the collections of an archive: all or none, and never over one that exists."""
+    with connect(url) as client, file.open("rb") as archive:
+        pieces = iter(partial(archive.read, limits.MEBIBYTE), b"")
+        parameters = {"name": collection} if collection else None
+        restored = client.call("POST", "/v1/restore", content=pieces, params=parameters)
+    for made in restored["collections"]:
+        _report("Restored", made)
+
+
+@commands.command()
+def rebuild(
+    collection: CollectionName,
+    into: Annotated[str, typer.Option(help="The new collection's name.")],
+    preset: Annotated[str | None, typer.Option(help="dermoscopy or published.")] = None,
+    descriptor: Annotated[
+        str, typer.Option(help='Fields to change, as JSON, such as {"transform": "T", "k": 10}.')
+    ] = "{}",
+    url: Url = None,
+) -> None:
+    """Copy a collection under another descriptor, from its photographs or diagrams."""
+    from cornerpoint.client import route
+
+    try:
+        wanted = {**json.loads(descriptor), **({"preset": preset} if preset else {})}
+    except (ValueError, TypeError):
+        raise InvalidError("--descriptor must be a JSON object") from None
+    with connect(url) as client:
+        kept = client.collection(collection)["descriptor"]
+        if wanted.keys() & {"preset", "diagrams"}:
+            kept |= {"preset": None, "diagrams": None, "color_metric": None}
+        body = {"name": into, "descriptor": kept | wanted}
+        _report("Made", client.call("POST", route(collection, "rebuild"), body))
+
+
+def _report(verb: str, collection: dict[str, Any]) -> None:
+    print(f"{verb} {collection['name']!r} with {collection['count']:,} cases.")

@@ -1,0 +1,1 @@
+"""Backups: the archive format, and writing and reading it."""

@@ -1,0 +1,53 @@
+"""The JSON members of an archive, version 1. docs/operating.md describes the whole."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from cornerpoint import limits
+from cornerpoint.descriptor.spec import Descriptor
+from cornerpoint.schemas.cases import CaseLabels, Picture
+from cornerpoint.schemas.search import Scale
+from cornerpoint.validation import Identifier, Input, Name, Text
+
+VERSION = 1
+CASES_IN_A_PART = 1000
+IMAGE_SUFFIXES = {"image/jpeg": "jpg", "image/png": "png"}
+
+Count = Annotated[int, Field(ge=0, lt=2**53)]
+
+
+class Manifest(Input):
+    format: Literal["cornerpoint-archive"]
+    version: int
+    created: Text
+    collections: list[Name]
+
+
+class ArchivedStatistic(Input):
+    name: Name
+    generation: Count
+    size: Count
+
+
+class ArchivedCollection(Input):
+    descriptor: Descriptor
+    case_count: Count
+    scales: list[Scale]
+    units: list[Scale]
+    generation: Count
+    changes_left: Count
+    fits: list[dict[str, Annotated[float, Field(ge=0, le=1e200)]]]
+    statistics: list[ArchivedStatistic]
+
+
+class ArchivedCase(CaseLabels):
+    id: Identifier
+    corrected: bool
+    picture: Picture | None
+    diagrams: dict[str, Count]
+    """The number of points by name, in the order in which they are stored."""
+
+
+class ArchivedCases(Input):
+    cases: list[ArchivedCase] = Field(min_length=1, max_length=limits.BULK_CASES, fail_fast=True)

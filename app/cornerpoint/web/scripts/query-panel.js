@@ -1,0 +1,37 @@
+// The subject of a search: its picture, its outline, and what can be done with it.
+
+import { addCase } from "./add-case.js";
+import { button, notice } from "./controls.js";
+import { fill, h } from "./dom.js";
+import { redrawOutline } from "./outline-editor.js";
+import { mayWrite } from "./session.js";
+import { Photograph } from "./subjects.js";
+import { Viewer, outlineToggle } from "./viewer.js";
+import { diagnosisOf, metadataLine } from "./words.js";
+import { followGestures } from "./zoom.js";
+
+/** `onreplaced` gets the subject once it has been redrawn or stored. */
+export function queryPanel(subject, onreplaced) {
+  const isPhotograph = subject instanceof Photograph;
+  const viewer = new Viewer("The query");
+  const [labels, tools, warnings] = [h("small"), h("div", { class: "row" }), h("div", { class: "stack" })];
+  followGestures(viewer);
+  viewer.show(subject).then((found) => {
+    if (!viewer.isShown) return;
+    const redraw = () => redrawOutline(subject, onreplaced);
+    fill(
+      tools,
+      found && outlineToggle(),
+      (isPhotograph || mayWrite()) && button(found ? "Redraw" : "Draw the outline", redraw, { glyph: "draw" }),
+      found && isPhotograph && mayWrite() && button("Add to collection", () => addCase(subject, onreplaced), { glyph: "plus" }),
+    );
+    fill(warnings, found?.picture.warnings.map((text) => notice("warning", text)));
+  });
+  if (isPhotograph) fill(labels, "Not stored");
+  else {
+    const describe = (record) => [diagnosisOf(record), metadataLine(record.metadata)].filter(Boolean).join(" · ");
+    subject.record().then((record) => fill(labels, describe(record)), () => {}); // The search says why.
+  }
+  const title = h("div", { class: "query-title" }, h("h2", { title: subject.title }, subject.title), labels);
+  return h("section", { class: "query", "aria-label": "Query" }, title, viewer.element, tools, warnings);
+}

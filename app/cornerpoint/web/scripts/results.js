@@ -1,0 +1,121 @@
+// The screen of one search: the query on one side, its neighbors and the votes on the other.
+
+import { cardGrid } from "./cards.js";
+import { compare } from "./comparison.js";
+import { button, emptyState, loading, notice, select } from "./controls.js";
+import { fill, h, shortcut } from "./dom.js";
+import { filterCount, showFilters } from "./filters.js";
+import { queryPanel } from "./query-panel.js";
+import { session } from "./session.js";
+import { tally } from "./tally.js";
+import { weights } from "./weights.js";
+import { counted } from "./words.js";
+
+const LIMITS = [6, 12, 24, 48];
+const UNUSUAL_PERCENTILE = 95;
+const ADVICE = new Map([
+  ["no-lesion", "Draw the outline yourself, or try another photograph."],
+  ["not-an-image", "Choose a JPEG, PNG, TIFF, BMP, WebP or DICOM file."],
+  ["too-large", "Choose a smaller file."],
+  ["not-found", "Start a new search."],
+]);
+
+export function resultsScreen(inquiry, { onreplaced, onleave }) {
+  const grid = cardGrid(inquiry, (id) => compare(inquiry, id));
+  const [state, status] = [h("div", { class: "state" }), h("p", { class: "hint", role: "status" })];
+  const [counts, weighed] = [h("section"), h("section")];
+  const filters = h("div", { class: "filters", id: "filters", hidden: true });
+  const toggleFilters = () => {
+    filters.hidden = !filters.hidden;
+    filterButton.ariaExpanded = String(!filters.hidden);
+    if (!filters.querySelector("form")) showFilters(filters, inquiry, session.collection);
+  };
+  const filterButton = button("Filter", toggleFilters, { glyph: "filter", "aria-expanded": "false", "aria-controls": "filters" });
+  const limit = select(LIMITS.map((count) => [count, `${count} cases`]), inquiry.options.limit, {
+    "aria-label": "How many cases",
+    onchange: () => inquiry.search({ limit: Number(limit.value) }),
+  });
+  const toolbar = h(
+    "div",
+    { class: "toolbar" },
+    h("h2", {}, "Most similar cases"),
+    status,
+    filterButton,
+    limit,
+    button("New search", onleave, { glyph: "search" }),
+  );
+  const bar = refineBar(inquiry);
+  const scroller = h("div", { class: "scroller" }, filters, state, grid.element);
+  const neighbors = h("section", { class: "neighbors", "aria-label": "Result" }, toolbar, scroller, bar.element);
+  const side = h("div", { class: "side" }, queryPanel(inquiry.subject, onreplaced), h("div", { class: "findings" }, counts, weighed));
+
+  let shown = null;
+  inquiry.addEventListener("change", () => {
+    const { result, error, busy } = inquiry;
+    const hasNeighbors = result?.neighbors.length > 0 && !error;
+    const active = filterCount(inquiry.options);
+    neighbors.ariaBusy = String(busy);
+    grid.element.hidden = bar.element.hidden = !hasNeighbors;
+    filterButton.disabled = limit.disabled = !result;
+    filterButton.lastChild.textContent = active ? `Filter · ${active}` : "Filter";
+    grid.update();
+    bar.update();
+    fill(state, stateOf(inquiry, onleave));
+    fill(status, hasNeighbors && statusOf(inquiry));
+    fill(counts, hasNeighbors && tally(inquiry, session.collection));
+    fill(weighed, hasNeighbors && weights(inquiry, session.collection, session.profile));
+    if (result !== shown) scroller.scrollTo({ top: 0 });
+    shown = result;
+  });
+  const onkeydown = (event) => shortcut(event) === "r" && bar.refine();
+  return h("div", { class: "results", onkeydown }, side, neighbors);
+}
+
+function statusOf({ isRefined, newcomers }) {
+  if (isRefined) return newcomers.size ? `Refined by your votes · ${newcomers.size} new` : "Refined by your votes";
+  return `Among ${counted(session.collection.count, "case")}`;
+}
+
+function stateOf(inquiry, onleave) {
+  const { result, unrefined, error, busy } = inquiry;
+  if (error) {
+    const advice = ADVICE.get(error.kind);
+    const next = advice ? button("New search", onleave) : button("Try again", () => inquiry.search(), { class: "primary" });
+    const clear = inquiry.votes.size > 0 && button("Clear votes", () => inquiry.clearVotes());
+    const said = emptyState("The search did not succeed", `${error.message} ${advice ?? ""}`, next, clear);
+    said.role = "alert";
+    return said;
+  }
+  if (!result) return busy && loading("Finding the most similar cases…");
+  if (!result.neighbors.length) {
+    return filterCount(inquiry.options)
+      ? emptyState("No case passes the filters", "Loosen a filter, or clear them all.")
+      : emptyState("There is nothing to compare with", "Add diagnosed cases to this collection first.");
+  }
+  const { percentile } = unrefined.neighbors[0];
+  if (!(percentile > UNUSUAL_PERCENTILE)) return null;
+  return notice(
+    "warning",
+    h("strong", {}, filterCount(inquiry.options) ? "Nothing that passes the filters is really similar. " : "Nothing here is really similar. "),
+    percentile < 100 ? `${Math.floor(percentile)}% of this collection’s lesions have` : "Practically every lesion in this collection has",
+    " a closer match than this one has. Check the outline, and give these cases little weight.",
+  );
+}
+
+function refineBar(inquiry) {
+  const refine = () => inquiry.hasFreshVotes && !inquiry.busy && inquiry.refine();
+  const text = h("p");
+  const clear = button("Clear votes", () => inquiry.clearVotes(), { class: "quiet" });
+  const start = button("Refine", refine, { class: "primary" });
+  const key = (letter, meaning) => h("span", {}, h("kbd", {}, letter), meaning);
+  const keys = h("p", { class: "keys hint" }, key("S", "shape"), key("C", "color"), key("T", "texture"), key("A", "all"), key("N", "none"), key("R", "refine"));
+  const update = () => {
+    const count = inquiry.votes.size;
+    const teaches = session.profile ? `, which teach ${session.profile}` : "";
+    fill(text, count ? `Votes on ${counted(count, "case")}${teaches}` : "Mark what looks alike, then refine.");
+    clear.hidden = !count && !inquiry.isRefined;
+    start.ariaDisabled = String(!inquiry.hasFreshVotes);
+  };
+  inquiry.addEventListener("vote", update);
+  return { element: h("div", { class: "refine-bar" }, text, keys, clear, start), update, refine };
+}

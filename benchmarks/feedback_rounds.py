@@ -1,0 +1,30 @@
+"""Round after round of votes on HAM10000: does the answer settle?"""
+
+import numpy as np
+
+from benchmarks.measuring import table
+from benchmarks.voting import balanced, by_diagnosis, held_out_lesions, public_collection
+
+ROUNDS = 6
+
+
+def rounds(collection, sample):
+    """Yield each round's precision, its share of new cases, and of those that had left before."""
+    neighbors, votes, last = collection.search(case_id=sample.id)["neighbors"], {}, set()
+    for _ in range(ROUNDS + 1):
+        shown = {one["id"] for one in neighbors}
+        precision = np.mean([one["diagnosis"] == sample.diagnosis for one in neighbors])
+        yield precision, len(shown - last) / 10, len((shown - last) & set(votes)) / 10
+        if shown - set(votes):
+            votes |= {vote["id"]: vote for vote in by_diagnosis(neighbors, sample.diagnosis)}
+            neighbors = collection.feedback(list(votes.values()), case_id=sample.id)["neighbors"]
+        last = shown
+
+
+def run() -> str:
+    samples = held_out_lesions()
+    with public_collection("ham10000", "dermoscopy") as collection:
+        means = balanced([list(rounds(collection, sample)) for sample in samples], samples)
+    labels = ("Balanced precision@10", "Share not in the answer before", "Share that came back")
+    rows = [(label, *(f"{x:.3f}" for x in row)) for label, row in zip(labels, means.T, strict=True)]
+    return table(("Rounds of votes", *map(str, range(ROUNDS + 1))), rows)

@@ -1,0 +1,143 @@
+import json
+import re
+
+import httpx
+import pytest
+
+from benchmarks.servers import Server
+from cornerpoint.api.application import create_application
+from cornerpoint.client import Client
+from cornerpoint.config import Settings
+from cornerpoint.errors import ForbiddenError, UnauthorizedError
+from cornerpoint.services.keys import Keys
+from cornerpoint.services.service import Service
+
+ADMIN = "an-admin-key-from-the-environment"
+OPEN = re.compile(r"/$|/health/|/docs|/openapi.json|/static")
+CASE = {"vectors": {"a": [0, 0]}}
+
+
+@pytest.fixture(scope="module")
+def locked(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("locked"), api_key=ADMIN) as server:
+        with Client(server.url, ADMIN) as admin:
+            for name in ("ours", "theirs"):
+                admin.create_collection(name, diagrams=["a"], k=1)
+                admin.put_case(name, "c", **CASE)
+        yield server
+
+
+@pytest.fixture
+def holder(locked, name):
+    """Makes a key, and returns a client that sends it."""
+    clients = []
+
+    def make(*options):
+        secret = locked.command("keys", "create", name, *options).stdout.strip()
+        clients.append(Client(locked.url, secret))
+        return clients[-1], secret
+
+    yield make
+    for client in clients:
+        client.close()
+
+
+def test_every_route_but_health_docs_and_the_page_needs_a_key(locked, refused):
+    routes = [route for route in create_application().routes if not OPEN.match(route.path)]
+    assert len(routes) > 30
+    with httpx.Client(base_url=locked.url, trust_env=False) as http:
+        for route in routes:
+            for method in route.methods - {"HEAD"}:
+                path = re.sub(r"{.*?}", "ours", route.path)
+                refused(http.request(method, path), 401)
+                refused(http.request(method, path, headers={"Authorization": "Bearer no"}), 401)
+        assert all(http.get(path).is_success for path in ("/", "/docs", "/health/ready"))
+
+
+def test_a_search_key_searches_and_votes_and_nothing_more(holder):
+    client, _ = holder("--role", "search")
+    assert client.feedback("ours", [{"id": "c", "vote": 3}], **CASE)["neighbors"][0]["id"] == "c"
+    for forbidden in (
+        lambda: list(client.cases("ours")),
+        lambda: client.call("GET", "/v1/export"),
+        lambda: client.call("POST", "/v1/collections/ours/distances", {}),
+        lambda: client.put_case("ours", "x", **CASE),
+        lambda: client.delete_case("ours", "c"),
+    ):
+        with pytest.raises(ForbiddenError, match="role"):
+            forbidden()
+
+
+def test_a_write_key_is_recorded_with_its_changes_and_ends_when_revoked(locked, holder, name):
+    client, secret = holder("--role", "write")
+    client.put_case(
+        "ours", name, **CASE, diagnosis="private words", metadata={"x": "private words"}
+    )
+    with pytest.raises(ForbiddenError):
+        client.delete_collection("ours")
+    with Client(locked.url, ADMIN) as admin:
+        change = admin.call("GET", "/v1/changes")["changes"][0]
+    assert (change["key"], change["action"], change["subjects"]) == (name, "put cases", [name])
+    assert locked.command("keys", "revoke", name).returncode == 0
+    with pytest.raises(UnauthorizedError, match="revoked"):
+        client.collections()
+    assert not any(secret.encode() in path.read_bytes() for path in locked.data_dir.iterdir())
+    log = locked.log.read_text()
+    assert not any(private in log for private in (secret, ADMIN, "private words"))
+    assert any(
+        line.get("key") == name and line["request_id"] for line in map(json.loads, log.splitlines())
+    )
+
+
+def test_a_key_for_one_collection_reaches_no_other(holder):
+    client, _ = holder("--role", "admin", "--collection", "ours")
+    assert [collection["name"] for collection in client.collections()] == ["ours"]
+    with client.stream("GET", "/v1/export") as response:
+        archive = response.read()
+    assert b"theirs" not in archive
+    for forbidden in (
+        lambda: client.search("theirs", case_id="c"),
+        lambda: client.call("GET", "/v1/changes"),
+        lambda: client.call("GET", "/v1/export?collection=theirs"),
+        lambda: client.call("POST", "/v1/restore?name=other", content=archive),
+        lambda: client.call("POST", "/v1/collections/ours/rebuild", {"name": "other"}),
+    ):
+        with pytest.raises(ForbiddenError):
+            forbidden()
+
+
+def test_a_foreign_page_can_neither_read_nor_write(http, server, small, refused):
+    for origin in ("https://site.example", "null", "http://127.0.0.1:1"):
+        refused(http.delete(small, headers={"Origin": origin}), 403, "Origin")
+    for host in ("site.example", "localhost.site.example", "127.0.0.1.site.example:80"):
+        refused(http.get(small, headers={"Host": host, "Origin": f"http://{host}"}), 403, "Host")
+    own = http.get(small, headers={"Origin": server.url})
+    assert own.json()["count"] == 12
+    assert own.headers["cross-origin-resource-policy"] == "same-origin"
+
+
+def test_without_keys_it_refuses_any_address_but_loopback(tmp_path):
+    ended = Server(tmp_path).command("serve", "--host", "0.0.0.0")
+    assert ended.returncode == 1
+    assert "cornerpoint keys create" in ended.stderr
+
+
+def test_the_first_key_closes_the_service_and_revoking_it_does_not_open_it(tmp_path, database_url):
+    settings = Settings(data_dir=tmp_path, database_url=database_url)
+    service = Service(settings)
+    keys = Keys(settings, service.database)
+    assert keys.caller(None).role == "admin"
+    secret = keys.create("only", "write", ["x"])
+    assert (keys.caller(secret).role, keys.caller(secret).collections) == ("write", ["x"])
+    keys.revoke("only")
+    for sent in (None, secret):
+        with pytest.raises(UnauthorizedError):
+            keys.caller(sent)
+    service.close()
+
+
+def test_metrics_count_requests_by_route(http, small, name):
+    http.get(small)
+    text = http.get("/metrics").text
+    assert 'seconds_count{method="GET",route="/v1/collections/{name}",status="200"}' in text
+    assert name not in text

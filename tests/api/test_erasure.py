@@ -1,0 +1,61 @@
+import stat
+
+import numpy as np
+
+from cornerpoint.imaging.synthetic import synthetic_lesion
+
+
+def on_disk(server):
+    return b"".join(path.read_bytes() for path in server.data_dir.iterdir())
+
+
+def test_a_deleted_case_leaves_no_byte_in_the_sqlite_files(demo, sqlite_server, name):
+    demo.create_collection(name)
+    image, mask, _ = synthetic_lesion(777)
+    labels = {
+        "diagnosis": "rare-diagnosis",
+        "lesion_id": "rare-lesion",
+        "metadata": {"a": "rare-note"},
+    }
+    vectors = demo.put_image(name, "gone", image, mask, **labels)["vectors"]
+    demo.put_image(name, "kept", *synthetic_lesion(778)[:2])
+    traces = [
+        *(b"rare-diagnosis", b"rare-lesion", b"rare-note"),
+        image[5000:5040],
+        demo.picture(name, "gone", "thumbnail")[900:940],
+        np.float32(vectors["red"][:8]).tobytes(),
+        np.float64([p for p in demo.diagrams(name, "gone")["red"] if p[1]][-3:]).tobytes(),
+    ]
+    before = on_disk(sqlite_server)
+    assert all(trace in before for trace in traces)
+    demo.delete_case(name, "gone")
+    after = on_disk(sqlite_server)
+    assert not [trace for trace in traces if trace in after]
+
+
+def test_labels_leave_the_files_even_after_their_rows_were_moved_about(demo, sqlite_server, name):
+    rng = np.random.default_rng(0)
+    demo.create_collection(name, diagrams=["a"], k=1)
+    marks = {str(i): f"mark-{rng.bytes(8).hex()}" for i in rng.permutation(3000)}
+    for padding in (0, 300):
+        cases = [
+            {
+                "id": case_id,
+                "vectors": {"a": [0, 0]},
+                "lesion_id": mark,
+                "metadata": {"note": mark + " " * int(rng.integers(padding + 1))},
+            }
+            for case_id, mark in marks.items()
+        ]
+        for start in range(0, len(cases), 500):
+            demo.put_cases(name, cases[start : start + 500])
+    deleted = list(marks)[::12]
+    for case_id in deleted:
+        demo.delete_case(name, case_id)
+    files = on_disk(sqlite_server)
+    assert [marks[case_id] for case_id in deleted if marks[case_id].encode() in files] == []
+
+
+def test_the_data_folder_is_private_to_its_owner(sqlite_server):
+    for path in (sqlite_server.data_dir, *sqlite_server.data_dir.iterdir()):
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
