@@ -72,9 +72,9 @@ def _make_real(case: schemathesis.Case) -> None:
     for part in (case.path_parameters, case.body):
         if isinstance(part, dict):
             part.update({key: REAL[key] for key in REAL.keys() & part.keys()})
-    if case.path.endswith(("/search", "/feedback")) and isinstance(case.body, dict):
-        if not (case.body.get("diagrams") or case.body.get("vectors")):
-            case.body["case_id"] = REAL["case_id"]
+    is_query = case.path.endswith(("/search", "/feedback")) and isinstance(case.body, dict)
+    if is_query and not (case.body.get("diagrams") or case.body.get("vectors")):
+        case.body["case_id"] = REAL["case_id"]
 
 
 def run() -> str:

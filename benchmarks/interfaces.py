@@ -1,6 +1,6 @@
 """Everyday calls through HTTP, the client and the command, on both databases, beside their floors.
 
-The collection is 2,000 imported HAM10000 photographs, and then ten times that with generated vectors.
+The collection is 2,000 imported HAM10000 photographs, then ten times that with generated ones.
 """
 
 import http.client
@@ -166,8 +166,8 @@ def starts(folder: Path) -> str:
     server.stop()
     return (
         f"`cornerpoint --help` takes {milliseconds(quick['help'])}, or "
-        f"{quick['help'] / quick['bare']:.1f} bare Python starts. The first start after an install, "
-        f"which compiles and makes the demo, takes {first:.0f} s."
+        f"{quick['help'] / quick['bare']:.1f} bare Python starts. The first start after an "
+        f"install, which compiles and makes the demo, takes {first:.0f} s."
     )
 
 

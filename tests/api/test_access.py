@@ -13,7 +13,7 @@ from cornerpoint.services.keys import Keys
 from cornerpoint.services.service import Service
 
 ADMIN = "an-admin-key-from-the-environment"
-OPEN = re.compile(r"/$|/health/|/docs|/openapi.json|/static")
+OPEN = re.compile(r"/$|/health/|/docs|/openapi.json|/static|/web/|/access$")
 CASE = {"vectors": {"a": [0, 0]}}
 
 

@@ -58,7 +58,8 @@ def test_every_route_is_described_and_its_examples_run_as_they_stand(own_http):
             assert operation["description"]
             given = {"path": {}, "query": {}}
             for parameter in operation.get("parameters", []):
-                given[parameter["in"]] |= {parameter["name"]: value for value in values(parameter)}
+                for value in values(parameter):
+                    given[parameter["in"]][parameter["name"]] = value
             url = path.format(**given["path"])
             for request in requests_of(document, operation, files):
                 response = own_http.request(method, url, params=given["query"], **request)

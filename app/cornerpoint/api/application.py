@@ -1,7 +1,5 @@
 """Putting the routes, the guards and the documentation together."""
 
-import importlib
-import pkgutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -16,8 +14,21 @@ from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
 from cornerpoint import limits
-from cornerpoint.api import routes
 from cornerpoint.api.answers import Problem, answer_refusal
+from cornerpoint.api.routes import (
+    backups,
+    cases,
+    collections,
+    compare,
+    evaluation,
+    feedback,
+    operations,
+    outlines,
+    page,
+    photographs,
+    profiles,
+    search,
+)
 from cornerpoint.api.routing import Traffic
 from cornerpoint.api.watching import Watching
 from cornerpoint.errors import CornerpointError
@@ -29,7 +40,11 @@ makes no diagnosis, and is not a certified medical device.
 The examples run as they stand, from top to bottom, against `cornerpoint serve --demo`. Where one
 needs a file, any lesion's photograph will do, such as the one that `GET …/image` returns.
 """
-_FIRST = ["collections", "cases", "photographs", "search"]
+_IN_THE_ORDER_OF_THE_DOCS = (
+    *(collections, cases, photographs, outlines),
+    *(search, feedback, profiles, evaluation, compare),
+    *(backups, operations, page),
+)
 
 
 def create_application() -> FastAPI:
@@ -52,9 +67,8 @@ def create_application() -> FastAPI:
     app.add_middleware(Watching, registry=app.state.metrics)
     for kind in (CornerpointError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, answer_refusal)
-    others = [found.name for found in pkgutil.iter_modules(routes.__path__)]
-    for name in dict.fromkeys(_FIRST + others):
-        app.router.routes.extend(importlib.import_module(f"{routes.__name__}.{name}").router.routes)
+    for module in _IN_THE_ORDER_OF_THE_DOCS:
+        app.router.routes.extend(module.router.routes)
     _document_problems_and_keys(app)
     return app
 

@@ -1,14 +1,12 @@
 """The `cornerpoint` command."""
 
-import importlib
 import io
-import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
-from cornerpoint.cli import commands
+from cornerpoint.cli.commands import backups, evaluate, import_folder, keys, search, serve
 from cornerpoint.cli.terminal import plain
 from cornerpoint.errors import CornerpointError
 
@@ -19,8 +17,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for module in pkgutil.iter_modules(commands.__path__):
-    app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").commands)
+for module in (serve, import_folder, search, evaluate, backups, keys):
+    app.add_typer(module.commands)
 
 
 def _print_version(asked: bool) -> None:
