@@ -43,6 +43,16 @@ def test_table_json_and_report_agree_and_text_stays_text(sqlite_server, demo, na
     assert not page.attributes & {"src", "href"}
 
 
+def test_the_feedback_table_has_each_method_on_all_and_on_unseen(sqlite_server, demo, name):
+    plant(demo, name)
+    command = ["evaluate", "-c", name, "--feedback", "--limit", 5]
+    methods = json.loads(sqlite_server.command(*command, "--json").stdout)["methods"]
+    _, *tables, _ = sqlite_server.command(*command).stdout.split("\n\n")
+    for part, table in zip(("all", "unseen"), tables, strict=True):
+        for line, scores in zip(table.splitlines()[1:], methods.values(), strict=True):
+            assert f" {scores[part]['same_diagnosis']} of 600 " in line
+
+
 def test_a_collection_that_cannot_be_scored_is_one_line_of_error(sqlite_server, demo, name):
     demo.create_collection(name)
     done = sqlite_server.command("evaluate", "-c", name)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
+from cornerpoint.descriptor.features import HISTOGRAM
 from cornerpoint.descriptor.measure import Measure
 from cornerpoint.index.records import Hits, Labels
 from cornerpoint.learning.chart import Chart, survey
@@ -38,7 +39,7 @@ def by_examples(
 
     `near` are the cases nearest to the query before the votes.
     """
-    examples = Examples(_chart(question), question.row, ballot.rows, ballot.votes)
+    examples = Examples(_chart(question), question.row, ballot.rows, _on_index(question, ballot))
     # Summed terms prune far better than their maximum, and the chart sums them too.
     weighting = question.view.standard.without_transport(replace(question.measure, combine="sum"))
     ideal = question.view.index.search(
@@ -60,6 +61,14 @@ def by_examples(
     best = [chosen[place] for place in order]
     hits = Hits([labels[at] for at in best], rows[best], distances[order], totals[order], False)
     return hits, scores[best]
+
+
+def _on_index(question: Question, ballot: Ballot) -> Votes:
+    """The index has one more feature, the color centroid, of the histogram's aspect."""
+    features, votes = question.view.features, ballot.votes
+    if features.colors is None:
+        return votes
+    return replace(votes, aspects=[*votes.aspects, votes.aspects[features.positions[HISTOGRAM]]])
 
 
 def _chart(question: Question) -> Chart:

@@ -10,6 +10,8 @@ Table = list[list[str]]
 """The first row is the header."""
 
 _HEAVIEST = 8
+_BEFORE_VOTES = {"sum": "no votes, by sum", "max": "no votes, by max"}
+_RESULTS = {"all": "All results", "unseen": "Not shown before"}
 
 
 def headline(evaluation: Json) -> str:
@@ -73,6 +75,23 @@ def evaluation_text(evaluation: Json) -> str:
     tables = [aligned(make(evaluation)) for make in makers]
     notes = _lines([legend(evaluation), *evaluation["notes"]])
     return "\n\n".join([headline(evaluation), *tables, notes])
+
+
+def feedback_text(evaluation: Json) -> str:
+    name, tables = f"precision@{evaluation['limit']}", []
+    for part, title in _RESULTS.items():
+        rows = [[title, "same diagnosis", name, f"balanced {name}"]]
+        for method, scores in evaluation["methods"].items():
+            own = scores[part]
+            count = f"{own['same_diagnosis']:,} of {own['neighbors']:,}"
+            precisions = _interval(own["precision"]), _interval(own["balanced_precision"])
+            rows.append([_BEFORE_VOTES.get(method, method), count, *precisions])
+        tables.append(aligned(rows))
+    method = (
+        "Each case voted once on those it was shown: 3 for its own diagnosis, else 0. "
+        "In brackets are 95% intervals over resampled lesions."
+    )
+    return "\n\n".join([headline(evaluation), *tables, _lines([method, *evaluation["notes"]])])
 
 
 def fit_text(collection: Json) -> str:
