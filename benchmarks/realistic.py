@@ -47,7 +47,6 @@ class Population(NamedTuple):
         """Yield `count` stored rows, always the same ones, a few thousand at a time."""
         path = CACHE / f"{self.fingerprint}-{count}.f32"
         if not path.exists():
-            CACHE.mkdir(exist_ok=True)
             with tempfile.NamedTemporaryFile(dir=CACHE, delete=False) as file:
                 for rows in self._drawn(count):
                     file.write(rows.tobytes())
@@ -102,12 +101,15 @@ def default_descriptor() -> Population:
 
 def _population(descriptor: Descriptor, preset: str) -> Population:
     features = FeatureSet(descriptor.completed())
-    rows = np.array(
-        [
+    path = CACHE / f"{features.id}-{features.layout.width}.npy"
+    if not path.exists():
+        real = [
             describe(features, diagrams, values if features.preset else {}).row
             for diagrams, values in described("ham10000", preset)
         ]
-    )
+        CACHE.mkdir(exist_ok=True)
+        np.save(path, real)
+    rows = np.load(path)
     held_out = np.array([sample.held_out for sample in datasets.ham10000()])
     return Population(features, rows[~held_out], rows[held_out])
 

@@ -9,6 +9,8 @@ import numpy as np
 from benchmarks.measuring import milliseconds, race, table
 from benchmarks.realistic import Population, default_descriptor, eleven_features, labels_of
 from cornerpoint.descriptor.calibration import SAMPLE_CASES, calibrate
+from cornerpoint.descriptor.features import HISTOGRAM
+from cornerpoint.descriptor.measure import Measure
 from cornerpoint.index.cases import CaseIndex, warm_up
 from cornerpoint.index.layout import Weighting
 from cornerpoint.index.records import Condition, Hits, Selection
@@ -41,7 +43,11 @@ def grouped_index(population: Population, count: int) -> tuple[CaseIndex, Weight
     for rows in population.chunks(count):
         index.apply(labels_of(len(index), len(rows)), features.indexed(rows), ())
     calibration = calibrate(features, next(population.chunks(count))[:SAMPLE_CASES])
-    weighting = default_weighting(features, calibration)
+    weights, scales = features.default_weights(), calibration.scales[: len(features)]
+    if features.color_metric != "l1":
+        scales[features.positions[HISTOGRAM]] = calibration.scales[-1]
+    usual = Measure(features, weights, scales, calibration.units, "sum", features.color_metric)
+    weighting = usual.weighting
     started = time.perf_counter()
     index.tune(weighting)
     index.settle()
