@@ -1,4 +1,7 @@
+import sqlite3
 import stat
+import time
+from contextlib import closing
 
 import numpy as np
 
@@ -52,8 +55,16 @@ def test_labels_leave_the_files_even_after_their_rows_were_moved_about(demo, sql
     deleted = list(marks)[::12]
     for case_id in deleted:
         demo.delete_case(name, case_id)
-    files = on_disk(sqlite_server)
-    assert [marks[case_id] for case_id in deleted if marks[case_id].encode() in files] == []
+    for _ in range(300):
+        files = on_disk(sqlite_server)
+        if not (left := [case_id for case_id in deleted if marks[case_id].encode() in files]):
+            break
+        time.sleep(0.2)
+    assert left == []
+    with closing(sqlite3.connect(sqlite_server.data_dir / "cornerpoint.sqlite3")) as database:
+        assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+    kept = {case["id"]: case["lesion_id"] for case in demo.cases(name)}
+    assert kept == {case_id: marks[case_id] for case_id in marks.keys() - deleted}
 
 
 def test_the_data_folder_is_private_to_its_owner(sqlite_server):

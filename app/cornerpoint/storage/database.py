@@ -13,11 +13,10 @@ from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 from cornerpoint import limits
 from cornerpoint.config import Settings
 from cornerpoint.errors import InvalidError, UnavailableError
+from cornerpoint.storage.scrubbing import Scrubber
 
-_SQLITE_WAIT_MS = 60_000
-_SCRUB_WAIT_MS = 250
 _SQLITE_PRAGMAS = (
-    f"busy_timeout = {_SQLITE_WAIT_MS}",
+    "busy_timeout = 60000",
     "synchronous = FULL",
     "foreign_keys = ON",
     "secure_delete = ON",
@@ -45,10 +44,12 @@ class Database:
             else {"connect_timeout": 5, "client_encoding": "utf8"},
             json_deserializer=orjson.loads,
         )
-        # SQLite's own waiting for the write lock is a sleep that grows to 100 ms.
-        self._turn = threading.Lock() if self.is_sqlite else nullcontext()
-        self._scrub_retry: threading.Timer | None = None
+        self._turn: AbstractContextManager[Any] = nullcontext()
+        self._scrubber = None
         if self.is_sqlite:
+            # SQLite's own waiting for the write lock is a sleep that grows to 100 ms.
+            self._turn = turn = threading.Lock()
+            self._scrubber = Scrubber(Path(str(url.database)), turn, self.glance)
             event.listen(self._engine, "connect", _configure_sqlite)
 
     @contextmanager
@@ -78,28 +79,16 @@ class Database:
             yield connection
 
     def scrub(self) -> None:
-        """Take deleted bytes out of SQLite's log: now, or as soon as no reader needs them."""
-        if not self.is_sqlite:
-            return
-        busy = True
-        with self._turn:
-            with suppress(UnavailableError), self.glance() as connection:
-                connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SCRUB_WAIT_MS}")
-                try:
-                    busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()[0]
-                finally:
-                    connection.exec_driver_sql(f"PRAGMA busy_timeout = {_SQLITE_WAIT_MS}")
-            if self._scrub_retry:
-                self._scrub_retry.cancel()
-            if busy:
-                self._scrub_retry = threading.Timer(2.0, self.scrub)
-                self._scrub_retry.daemon = True
-                self._scrub_retry.start()
+        """Take what was deleted out of SQLite's files. Postgres sees to its own."""
+        if self._scrubber:
+            self._scrubber.scrub()
 
     def close(self) -> None:
-        if self._scrub_retry:
-            self._scrub_retry.cancel()
+        if self._scrubber:
+            self._scrubber.finish()
         self._engine.dispose()
+        if self._scrubber:
+            self._scrubber.close()
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
