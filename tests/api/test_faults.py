@@ -86,7 +86,8 @@ def test_sigterm_finishes_the_request_in_flight(tmp_path):
         link.sendall(body)
         with link.makefile("rb") as answer:
             assert b'"distance":0.5' in answer.read()
-        server.process.wait(60)
+        assert server.process.wait(60) == 0
+    assert [path.name for path in server.data_dir.iterdir()] == ["cornerpoint.sqlite3"]
 
 
 def test_replicas_start_together_and_see_each_others_writes(tmp_path, postgres):

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import signal
 import socket
 import sys
 import threading
@@ -36,6 +37,8 @@ class _JsonLines(logging.Formatter):
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in flight."""
     _log_json_lines()
+    # Uvicorn raises the signal again when it is done. To die of it would leave SQLite's log.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     service = Service(settings)
     try:
         if not is_loopback(settings.host) and not Keys(settings, service.database).exist():

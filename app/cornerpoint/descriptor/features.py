@@ -94,6 +94,13 @@ class FeatureSet:
         centroids = self.colors.centroids(rows[:, self.columns(HISTOGRAM)].astype(np.float64))
         return np.concatenate([rows, centroids], axis=1, dtype=np.float32)
 
+    def indexed_query(self, row: Float32Array) -> Float32Array:
+        """Do the same for one row, which has zeros where a query lacks a feature."""
+        if self.colors is None or row[self.columns(HISTOGRAM)].any():
+            indexed: Float32Array = self.indexed(row[np.newaxis])[0]
+            return indexed
+        return np.concatenate([row, np.zeros(self.colors.dimensions, np.float32)])
+
     def _declared(self) -> Iterator[Feature]:
         descriptor = self.descriptor
         own = [DiagramDefinition(name, None, name) for name in descriptor.diagrams or ()]

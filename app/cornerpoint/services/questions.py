@@ -50,7 +50,7 @@ def pose(view: View, query: Query) -> Question:
 
 def about_description(view: View, subject: Subject, description: Description) -> Question:
     row, present, diagrams = description
-    indexed = view.features.indexed(row[np.newaxis])[0]
+    indexed = view.features.indexed_query(row)
     measure = measure_of(view, subject, present)
     selection = selection_of(view, subject.filter, subject.lesion_id)
     return Question(view, subject, indexed, present, measure, selection, None, diagrams)

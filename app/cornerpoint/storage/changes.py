@@ -30,4 +30,5 @@ def page(connection: Connection, before: int | None, limit: int) -> list[dict[st
     query = select(changes).order_by(changes.c.number.desc()).limit(limit)
     if before is not None:
         query = query.where(changes.c.number < before)
-    return [dict(row) for row in connection.execute(query).mappings()]
+    names = [str(column.name) for column in changes.c]
+    return [dict(zip(names, row, strict=True)) for row in connection.execute(query)]
