@@ -1,12 +1,12 @@
 // The masthead's controls: the collection, the profile and the key.
 
-import { call, keepKey, route } from "./api.js";
-import { button, field, form, notice, select, submit, textInput, toast } from "./controls.js";
-import { ask } from "./dialogs.js";
-import { fill, h } from "./dom.js";
-import { icon } from "./icons.js";
-import { chooseCollection, chooseProfile, mayWrite, restart, session } from "./session.js";
-import { counted } from "./words.js";
+import { call, keepKey, route } from "./base/api.js";
+import { button, field, form, notice, select, submit, textInput, toast } from "./base/controls.js";
+import { ask } from "./base/dialogs.js";
+import { fill, h } from "./base/dom.js";
+import { icon } from "./base/icons.js";
+import { chooseCollection, chooseProfile, mayWrite, restart, session } from "./base/session.js";
+import { counted } from "./base/words.js";
 
 export function accountControls() {
   const { collections, collection, profile, key } = session;
@@ -21,9 +21,11 @@ export function accountControls() {
   ];
 }
 
+/** Whoever comes next must not teach this user's profile. */
 function forgetKey() {
   keepKey(null);
   restart();
+  chooseProfile("");
 }
 
 export function keyScreen() {

@@ -1,11 +1,11 @@
 // Starts the page, switches between its views, and takes dropped and pasted photographs.
 
 import { accountControls, keyScreen } from "./account.js";
-import { BrowseView, createCollection } from "./browse-view.js";
-import { button, emptyState, loading, toast } from "./controls.js";
-import { fill, h, turns } from "./dom.js";
-import { SearchView } from "./search-view.js";
-import { loadCollections, loadSession, mayWrite, session, takesPhotographs } from "./session.js";
+import { button, emptyState, loading, toast } from "./base/controls.js";
+import { fill, h, turns } from "./base/dom.js";
+import { loadCollections, loadSession, mayWrite, session, takesPhotographs } from "./base/session.js";
+import { BrowseView, createCollection } from "./collection/browse-view.js";
+import { SearchView } from "./search/search-view.js";
 
 const [main, navigation, account] = ["main", "views", "account"].map((id) => document.getElementById(id));
 const nextTurn = turns();
@@ -24,8 +24,11 @@ async function start() {
   else if (!session.collection) fill(main, noCollection());
   else {
     const search = new SearchView();
-    views = { search, collection: mayWrite() && new BrowseView((stored) => search.search(stored)) };
-    fill(main, search.element, views.collection && views.collection.element);
+    const collection = mayWrite() ? new BrowseView((stored) => search.search(stored)) : null;
+    const link = (href, label) => h("a", { href }, label);
+    views = { search, collection };
+    fill(main, search.element, collection?.element);
+    fill(navigation, collection && [link("#search", "Search"), link("#collection", "Collection")]);
     search.welcome();
     showView();
   }
@@ -44,13 +47,13 @@ function noCollection() {
 function showView() {
   if (!views) return;
   const browses = location.hash === "#collection" && Boolean(views.collection);
-  const link = (href, label, isCurrent) => h("a", { href, "aria-current": isCurrent && "page" }, label);
   views.search.element.hidden = browses;
   if (!views.collection) return;
   views.collection.element.hidden = !browses;
   if (browses) views.collection.show();
-  if (navigation.children.length) [...navigation.children].forEach((one, index) => (one.ariaCurrent = browses === (index === 1) ? "page" : null));
-  else fill(navigation, link("#search", "Search", !browses), link("#collection", "Collection", browses));
+  for (const link of navigation.children) {
+    link.ariaCurrent = link.hash === (browses ? "#collection" : "#search") ? "page" : null;
+  }
 }
 
 function takeFiles(event, { files }) {
@@ -70,7 +73,7 @@ addEventListener("profilechange", () => views?.search.changeProfile());
 addEventListener("casechange", async ({ detail }) => {
   await loadCollections().catch((error) => toast(error.message));
   views?.search.caseChanged(detail);
-  views?.collection.caseChanged(detail);
+  views?.collection?.caseChanged(detail);
 });
 addEventListener("paste", (event) => takeFiles(event, event.clipboardData));
 addEventListener("dragover", (event) => {

@@ -1,14 +1,14 @@
 // The subject of a search: its picture, its outline, and what can be done with it.
 
-import { addCase } from "./add-case.js";
-import { button, notice } from "./controls.js";
-import { fill, h } from "./dom.js";
-import { redrawOutline } from "./outline-editor.js";
-import { mayWrite } from "./session.js";
-import { Photograph } from "./subjects.js";
-import { Viewer, outlineToggle } from "./viewer.js";
-import { diagnosisOf, metadataLine } from "./words.js";
-import { followGestures } from "./zoom.js";
+import { button, notice } from "../base/controls.js";
+import { fill, h } from "../base/dom.js";
+import { mayWrite } from "../base/session.js";
+import { Photograph } from "../base/subjects.js";
+import { caseLine, diagnosisOf } from "../base/words.js";
+import { addCase } from "../collection/add-case.js";
+import { redrawOutline } from "../pictures/outline-editor.js";
+import { Viewer, outlineToggle } from "../pictures/viewer.js";
+import { followGestures } from "../pictures/zoom.js";
 
 /** `onreplaced` gets the subject once it has been redrawn or stored. */
 export function queryPanel(subject, onreplaced) {
@@ -29,7 +29,7 @@ export function queryPanel(subject, onreplaced) {
   });
   if (isPhotograph) fill(labels, "Not stored");
   else {
-    const describe = (record) => [diagnosisOf(record), metadataLine(record.metadata)].filter(Boolean).join(" · ");
+    const describe = (record) => caseLine(diagnosisOf(record), record);
     subject.record().then((record) => fill(labels, describe(record)), () => {}); // The search says why.
   }
   const title = h("div", { class: "query-title" }, h("h2", { title: subject.title }, subject.title), labels);

@@ -1,11 +1,11 @@
 // Storing a photograph as a case.
 
-import { call, multipart, route } from "./api.js";
+import { call, multipart, route } from "../base/api.js";
+import { button, field, form, select, submit, textInput, toast } from "../base/controls.js";
+import { h } from "../base/dom.js";
+import { announceCase } from "../base/session.js";
+import { StoredCase } from "../base/subjects.js";
 import { labelFields, pictureDialog } from "./case-dialog.js";
-import { button, field, form, select, submit, textInput, toast } from "./controls.js";
-import { h } from "./dom.js";
-import { announceCase } from "./session.js";
-import { StoredCase } from "./subjects.js";
 
 export function addCase(photograph, onadded) {
   const id = textInput({ value: photograph.title.replace(/\.[^.]*$/, ""), required: true, maxlength: 256 });

@@ -1,9 +1,11 @@
 // A photograph with its outline, and perhaps a marked region, at any zoom.
 
-import { button, press } from "./controls.js";
-import { fill, h, showBlob, svg, turns } from "./dom.js";
-import { icon } from "./icons.js";
+import { button, press } from "../base/controls.js";
+import { fill, h, showBlob, svg, turns } from "../base/dom.js";
+import { icon } from "../base/icons.js";
 import { Zoom } from "./zoom.js";
+
+const WHOLE_FRAME = [[0, 0], [1, 0], [1, 1], [0, 1]];
 
 export function pathOf(polygons) {
   return polygons.map((polygon) => `M${polygon.join("L")}Z`).join("");
@@ -41,10 +43,11 @@ export class Viewer {
   #region = line("region");
   #ring = line("ring");
   #stroke = line("stroke");
+  #shade = svg("path", { class: "shade" });
   #message = h("p", { class: "placeholder" });
   #nextTurn = turns();
   /** Inside it, coordinates are shares of the frame. */
-  #frame = svg("g", {}, [this.#outline, this.#region, this.#ring, this.#stroke].map((one) => one.element));
+  #frame = svg("g", {}, this.#shade, [this.#outline, this.#region, this.#ring, this.#stroke].map((one) => one.element));
   /** Width over height. */
   aspect = 4 / 3;
 
@@ -94,9 +97,10 @@ export class Viewer {
     this.#stroke.draw(points.length ? `M${points.join("L")}` : "");
   }
 
-  /** Mark a region. A small one gets a ring, or it would be missed. */
+  /** Mark a region. A small one gets a ring, or it would be missed. Close-ups shade the rest. */
   mark(polygons) {
     this.#region.draw(pathOf(polygons));
+    this.#shade.setAttribute("d", polygons.length ? pathOf([WHOLE_FRAME, ...polygons]) : "");
     const { x, y, side } = extentOf(polygons);
     const [across, down] = [0.05, 0.05 * this.aspect];
     const half = (direction) => `a${across},${down} 0 0 0 ${2 * across * direction},0`;

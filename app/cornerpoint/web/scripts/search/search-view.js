@@ -1,14 +1,14 @@
 // The search view: the welcome screen until there is a subject, and then its results.
 
-import { fill, h } from "./dom.js";
+import { fill, h } from "../base/dom.js";
+import { session } from "../base/session.js";
+import { Photograph, StoredCase } from "../base/subjects.js";
 import { Inquiry } from "./inquiry.js";
 import { resultsScreen } from "./results.js";
-import { session } from "./session.js";
-import { Photograph, StoredCase } from "./subjects.js";
 import { welcomeScreen } from "./welcome.js";
 
 export class SearchView {
-  element = h("div", { class: "view", tabindex: -1 });
+  element = h("div", { class: "view" });
   #inquiry = null;
 
   welcome() {
@@ -23,8 +23,8 @@ export class SearchView {
 
   search(subject) {
     location.hash = "search";
-    this.#start(subject);
-    this.element.focus();
+    this.element.hidden = false; // At once, since nothing hidden can take the focus.
+    this.#start(subject).focus();
   }
 
   /** Start over under another profile, which must not be taught the votes of the one before. */
@@ -37,7 +37,7 @@ export class SearchView {
     const subject = this.#inquiry?.subject;
     if (!subject || (subject.id === id && !record)) this.welcome();
     else if (subject.id === id) this.#start(new StoredCase(subject.collection, id, record));
-    else this.#inquiry.forget(id);
+    else this.#inquiry.caseChanged(id, record);
   }
 
   #start(subject) {
@@ -48,5 +48,6 @@ export class SearchView {
     });
     fill(this.element, screen);
     this.#inquiry.search();
+    return screen;
   }
 }

@@ -1,7 +1,7 @@
 // Two persistence diagrams in one plot, with their matching.
 // Height is the lifetime, so the diagonal is the floor, and the points fill a wide space.
 
-import { fill, h, svg } from "./dom.js";
+import { fill, h, svg } from "../base/dom.js";
 
 const MARGIN = { left: 54, right: 14, top: 12, bottom: 38 };
 /** Cornerlines stand on a shelf this far above the greatest finite lifetime. */

@@ -1,10 +1,10 @@
 // What a chosen point stands for: its region in both photographs, close up and in words.
 
-import { iconButton, notice } from "./controls.js";
-import { fill, h, turns } from "./dom.js";
+import { iconButton, notice } from "../base/controls.js";
+import { fill, h, turns } from "../base/dom.js";
+import { percent } from "../base/words.js";
+import { Viewer, extentOf } from "../pictures/viewer.js";
 import { gap } from "./matching.js";
-import { Viewer, extentOf } from "./viewer.js";
-import { percent } from "./words.js";
 
 const NAMES = ["Query", "Case"];
 const CLOSEST_ZOOM = 7;

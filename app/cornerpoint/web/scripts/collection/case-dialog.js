@@ -1,14 +1,14 @@
 // One stored case: look at it, correct it, or delete it.
 
-import { call } from "./api.js";
-import { button, field, form, notice, submit, textInput, toast } from "./controls.js";
-import { ask, dialogHeader, openDialog } from "./dialogs.js";
-import { fill, h } from "./dom.js";
-import { redrawOutline } from "./outline-editor.js";
-import { announceCase, session } from "./session.js";
-import { Viewer, outlineToggle } from "./viewer.js";
-import { valueText } from "./words.js";
-import { followGestures, zoomButtons } from "./zoom.js";
+import { call } from "../base/api.js";
+import { button, field, form, notice, submit, textInput, toast } from "../base/controls.js";
+import { ask, dialogHeader, openDialog } from "../base/dialogs.js";
+import { fill, h } from "../base/dom.js";
+import { announceCase, session } from "../base/session.js";
+import { valueText } from "../base/words.js";
+import { redrawOutline } from "../pictures/outline-editor.js";
+import { Viewer, outlineToggle } from "../pictures/viewer.js";
+import { followGestures, zoomButtons } from "../pictures/zoom.js";
 
 /** `read` gives the labels as the service takes them. */
 export function labelFields(record = {}) {

@@ -1,14 +1,15 @@
 // Narrowing a search by diagnosis and metadata.
 
-import { button, field, loading, notice, select, textInput } from "./controls.js";
-import { fill, h } from "./dom.js";
-import { capitalized, valueText } from "./words.js";
+import { button, field, loading, notice, select, textInput } from "../base/controls.js";
+import { fill, h } from "../base/dom.js";
+import { diagnosedCount } from "../base/session.js";
+import { capitalized, valueText } from "../base/words.js";
 
 const FIELDS = 12;
 const LISTED_VALUES = 24;
 
 export function filterCount({ filter, lesion_id: lesion }) {
-  const parts = [filter?.diagnosis, lesion, ...Object.keys(filter?.metadata ?? {})];
+  const parts = [filter.diagnosis, lesion, ...Object.keys(filter.metadata ?? {})];
   return parts.filter(Boolean).length;
 }
 
@@ -24,11 +25,13 @@ export async function showFilters(panel, inquiry, collection) {
   const boxes = Object.keys(collection.diagnoses).map((value) => h("input", { type: "checkbox", value }));
   const conditions = [...valuesByField(nearby)].slice(0, FIELDS).map(([name, values]) => condition(name, values));
   const lesion = textInput({ placeholder: "Lesion id" });
+  const undiagnosed = h("input", { type: "checkbox" });
+  const diagnosed = diagnosedCount(collection);
 
   const apply = () => {
     const diagnoses = boxes.filter((box) => box.checked).map((box) => box.value);
     const metadata = conditions.map(({ name, read }) => [name, read()]).filter(([, wanted]) => wanted !== null);
-    const filter = { diagnosis: diagnoses.length ? diagnoses : null, metadata: Object.fromEntries(metadata) };
+    const filter = { diagnosis: diagnoses.length ? diagnoses : null, labeled: (diagnosed > 0 && !undiagnosed.checked) || null, metadata: Object.fromEntries(metadata) };
     inquiry.search({ filter, lesion_id: lesion.value.trim() || null });
   };
   const clear = () => {
@@ -45,6 +48,7 @@ export async function showFilters(panel, inquiry, collection) {
       { class: "row conditions" },
       conditions.map((one) => one.element),
       field("Leave out earlier visits of", lesion),
+      diagnosed > 0 && diagnosed < collection.count && h("label", { class: "chip" }, undiagnosed, "Include cases without a diagnosis"),
       button("Clear filters", clear, { class: "quiet" }),
     ),
   );

@@ -1,8 +1,8 @@
 // The buttons and keys that say in which aspects a case looks like the query.
 
-import { button, iconButton, press } from "./controls.js";
-import { h } from "./dom.js";
-import { ASPECTS, capitalized } from "./words.js";
+import { button, iconButton, press } from "../base/controls.js";
+import { h } from "../base/dom.js";
+import { ASPECTS, capitalized } from "../base/words.js";
 
 const KEYS = new Map([["a", "all"], ["s", "shape"], ["c", "color"], ["t", "texture"], ["n", "none"]]);
 
@@ -25,10 +25,8 @@ function choose(inquiry, id, choice) {
   inquiry.vote(id, toggled(inquiry.votes.get(id), choice));
 }
 
-/** Return whether `key` was a vote. */
 export function voteByKey(inquiry, id, key) {
   if (KEYS.has(key)) choose(inquiry, id, KEYS.get(key));
-  return KEYS.has(key);
 }
 
 /** Call `update` after any vote. */

@@ -1,8 +1,8 @@
 // Small pictures of stored cases.
 
-import { fill, h, showBlob } from "./dom.js";
-import { icon } from "./icons.js";
-import { diagnosisOf } from "./words.js";
+import { fill, h, showBlob } from "../base/dom.js";
+import { icon } from "../base/icons.js";
+import { diagnosisOf } from "../base/words.js";
 
 const THUMBNAIL_SIDE = 320;
 /** A grid of larger photographs would take a tablet's whole memory. */

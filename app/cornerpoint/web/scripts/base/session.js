@@ -23,6 +23,10 @@ export function takesPhotographs() {
   return Boolean(session.collection?.descriptor.preset);
 }
 
+export function diagnosedCount(collection) {
+  return Object.values(collection.diagnoses).reduce((sum, count) => sum + count, 0);
+}
+
 export async function loadSession() {
   Object.assign(session, await call("GET", "access"));
   await loadCollections();

@@ -1,7 +1,7 @@
 // The diagnoses among the neighbors, beside their rates in the whole collection.
 
-import { h } from "./dom.js";
-import { counted, percent } from "./words.js";
+import { h } from "../base/dom.js";
+import { counted, percent } from "../base/words.js";
 
 const ROWS = 8;
 const total = (counts) => [...counts.values()].reduce((sum, count) => sum + count, 0);
@@ -9,7 +9,7 @@ const total = (counts) => [...counts.values()].reduce((sum, count) => sum + coun
 export function tally(inquiry, collection) {
   const heading = h("h2", {}, "Diagnoses of the nearest cases");
   const note = (text) => h("p", { class: "hint" }, text);
-  if (inquiry.options.filter?.diagnosis) {
+  if (inquiry.options.filter.diagnosis) {
     return [heading, note("Not counted under a filter on diagnosis: the count would only echo it.")];
   }
   const near = new Map(Object.entries(inquiry.result.diagnoses));

@@ -1,9 +1,9 @@
 // One subject's search: its options, the votes so far, and the latest result.
 
-import { call, route } from "./api.js";
-import { turns } from "./dom.js";
-import { session } from "./session.js";
-import { StoredCase } from "./subjects.js";
+import { call, route } from "../base/api.js";
+import { turns } from "../base/dom.js";
+import { diagnosedCount, session } from "../base/session.js";
+import { StoredCase } from "../base/subjects.js";
 
 /** Fires "change" when its result or its state does, and "vote" when a vote does. */
 export class Inquiry extends EventTarget {
@@ -14,7 +14,8 @@ export class Inquiry extends EventTarget {
   #shownBefore = new Set();
   /** By case id: { shape, color, texture }, each a boolean. */
   votes = new Map();
-  options = { limit: 12 };
+  /** Cases without a diagnosis are left out, unless the collection has no others. */
+  options = { limit: 12, filter: { labeled: diagnosedCount(session.collection) > 0 || null } };
   result = null;
   /** The result of the same options before any vote. */
   unrefined = null;
@@ -74,11 +75,13 @@ export class Inquiry extends EventTarget {
     return this.search();
   }
 
-  /** Search again without what was known of a case that has been changed or deleted. */
-  forget(id) {
+  /** Search again without what was known of a case. A null `record` means that it was deleted. */
+  caseChanged(id, record) {
     this.#cases.delete(id);
-    this.votes.delete(id);
-    this.#applied = this.#applied.filter((vote) => vote.id !== id);
+    if (!record) {
+      this.votes.delete(id);
+      this.#applied = this.#applied.filter((vote) => vote.id !== id);
+    }
     return this.search();
   }
 

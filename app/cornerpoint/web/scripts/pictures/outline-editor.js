@@ -1,9 +1,9 @@
 // Drawing a lesion's outline, or mending the one that it has.
 
-import { button, fileButton, form, notice, press, submit } from "./controls.js";
-import { dialogHeader, openDialog } from "./dialogs.js";
-import { fill, h, turns } from "./dom.js";
-import { Photograph } from "./subjects.js";
+import { button, fileButton, form, notice, press, submit } from "../base/controls.js";
+import { dialogHeader, openDialog } from "../base/dialogs.js";
+import { fill, h, turns } from "../base/dom.js";
+import { Photograph } from "../base/subjects.js";
 import { Viewer, extentOf, pathOf } from "./viewer.js";
 import { followGestures, zoomButtons } from "./zoom.js";
 
@@ -39,6 +39,7 @@ export function redrawOutline(subject, onredrawn) {
       steps.push({ outline, mask });
       fill(problem, picture.warnings.map((text) => notice("warning", text)));
     } catch (error) {
+      if (!isLatest()) return;
       fill(problem, notice("error", error.message));
     }
     showStep();
@@ -74,6 +75,7 @@ export function redrawOutline(subject, onredrawn) {
   const footer = form(use, [hint, problem], [button("Cancel", () => dialog.close()), finish]);
   const dialog = openDialog("Outline", "large editor", dialogHeader("Outline", controls), viewer.element, footer);
   followGestures(viewer, { pans: false });
+  dialog.ariaBusy = "true";
   choose("Draw anew");
   showStep();
   viewer.show(subject).then((found) => {
@@ -82,7 +84,7 @@ export function redrawOutline(subject, onredrawn) {
       const kept = tool === "Draw anew" ? [] : steps.at(-1).outline;
       propose(await painted(viewer.aspect, kept, stroke, tool === "Remove" ? "black" : "white"));
     });
-    dialog.classList.add("ready");
+    dialog.ariaBusy = "false";
   });
 }
 

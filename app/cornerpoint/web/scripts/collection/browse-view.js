@@ -1,15 +1,15 @@
 // The collection, page by page.
 
+import { call, route } from "../base/api.js";
+import { button, emptyState, field, fileButton, loading, notice, select, textInput } from "../base/controls.js";
+import { ask } from "../base/dialogs.js";
+import { fill, h, turns } from "../base/dom.js";
+import { chooseCollection, session, takesPhotographs } from "../base/session.js";
+import { Photograph, StoredCase } from "../base/subjects.js";
+import { counted } from "../base/words.js";
+import { shapeTiles, tile } from "../pictures/tiles.js";
 import { addCase } from "./add-case.js";
-import { call, route } from "./api.js";
 import { openCase } from "./case-dialog.js";
-import { button, emptyState, field, fileButton, loading, notice, select, textInput } from "./controls.js";
-import { ask } from "./dialogs.js";
-import { fill, h, turns } from "./dom.js";
-import { chooseCollection, session, takesPhotographs } from "./session.js";
-import { Photograph, StoredCase } from "./subjects.js";
-import { shapeTiles, tile } from "./tiles.js";
-import { counted } from "./words.js";
 
 const PAGE = 48;
 

@@ -1,8 +1,8 @@
 // What the search weighs, and how votes or a profile moved that.
 
-import { h } from "./dom.js";
-import { aspectsOf } from "./traits.js";
-import { percent } from "./words.js";
+import { h } from "../base/dom.js";
+import { aspectsOf } from "../base/traits.js";
+import { percent } from "../base/words.js";
 
 const MOVERS = 4;
 

@@ -1,16 +1,16 @@
 // Each trait's share of a neighbor's distance, in a sentence and in a table.
 
-import { h } from "./dom.js";
-import { icon } from "./icons.js";
-import { likeness, pull } from "./traits.js";
-import { listed, percent } from "./words.js";
+import { h } from "../base/dom.js";
+import { icon } from "../base/icons.js";
+import { likeness, pull } from "../base/traits.js";
+import { listed, percent } from "../base/words.js";
 
 const NAMED = 3;
 
 export function verdict(aspects) {
   const traits = aspects.flatMap((group) => group.traits).sort((a, b) => pull(b) - pull(a));
   const graded = (grade) => traits.filter(({ ratio }) => likeness(ratio).grade === grade);
-  const names = (some) => h("strong", {}, listed(some.map(({ label }) => label.toLowerCase())));
+  const names = (some) => listed(some.map(({ label }) => h("strong", {}, label.toLowerCase())));
   const [close, far] = [graded("close").slice(0, NAMED), graded("far").reverse().slice(0, NAMED - 1)];
   return [
     close.length ? ["Alike above all in ", names(close), ". "] : "No trait is clearly alike. ",

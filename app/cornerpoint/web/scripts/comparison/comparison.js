@@ -1,13 +1,13 @@
 // A neighbor beside the query, with linked zoom and the explanation below.
 
-import { button, iconButton, press } from "./controls.js";
-import { dialogHeader, openDialog } from "./dialogs.js";
-import { fill, h, shortcut } from "./dom.js";
+import { button, iconButton, press } from "../base/controls.js";
+import { dialogHeader, openDialog } from "../base/dialogs.js";
+import { fill, h, shortcut } from "../base/dom.js";
+import { caseLine, diagnosisOf } from "../base/words.js";
+import { Viewer, outlineToggle } from "../pictures/viewer.js";
+import { Zoom, followGestures, zoomButtons } from "../pictures/zoom.js";
+import { voteButtons, voteByKey } from "../search/voting.js";
 import { Explanation } from "./explanation.js";
-import { Viewer, outlineToggle } from "./viewer.js";
-import { voteButtons, voteByKey } from "./voting.js";
-import { diagnosisOf, metadataLine } from "./words.js";
-import { Zoom, followGestures, zoomButtons } from "./zoom.js";
 
 export function compare(inquiry, id) {
   const { result, subject } = inquiry;
@@ -23,7 +23,7 @@ export function compare(inquiry, id) {
     rank = (rank + step + result.neighbors.length) % result.neighbors.length;
     const neighbor = result.neighbors[rank];
     const stored = inquiry.storedCase(neighbor.id);
-    const details = [neighbor.id, metadataLine(neighbor.metadata)].filter(Boolean).join(" · ");
+    const details = caseLine(neighbor.id, neighbor);
     const hadFocus = voting.contains(document.activeElement);
     votes = voteButtons(inquiry, neighbor.id);
     fill(title, `Case ${rank + 1} of ${result.neighbors.length}`);

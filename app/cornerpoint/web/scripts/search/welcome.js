@@ -1,13 +1,13 @@
 // The start of a search: bring a photograph, or pick a stored case.
 
-import { call, route } from "./api.js";
-import { fileButton, form, notice, submit, textInput } from "./controls.js";
-import { fill, h } from "./dom.js";
-import { icon } from "./icons.js";
-import { mayWrite, session, takesPhotographs } from "./session.js";
-import { StoredCase } from "./subjects.js";
-import { shapeTiles, tile } from "./tiles.js";
-import { counted } from "./words.js";
+import { call, route } from "../base/api.js";
+import { fileButton, form, notice, submit, textInput } from "../base/controls.js";
+import { fill, h } from "../base/dom.js";
+import { icon } from "../base/icons.js";
+import { mayWrite, session, takesPhotographs } from "../base/session.js";
+import { StoredCase } from "../base/subjects.js";
+import { counted } from "../base/words.js";
+import { shapeTiles, tile } from "../pictures/tiles.js";
 
 const EXAMPLES = 12;
 

@@ -14,8 +14,10 @@ export function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** Return `items`, which may be elements, with commas and an "and" between them. */
 export function listed(items) {
-  return new Intl.ListFormat("en").format(items);
+  const parts = new Intl.ListFormat("en").formatToParts(items.map((_, index) => String(index)));
+  return parts.map(({ type, value }) => (type === "element" ? items[value] : value));
 }
 
 export function diagnosisOf(record) {
@@ -27,10 +29,10 @@ export function valueText(value) {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
-/** A case's metadata on one line. A number means nothing without its name. */
-export function metadataLine(metadata) {
-  return Object.entries(metadata)
+/** `lead`, and then a case's metadata, on one line. A number means nothing without its name. */
+export function caseLine(lead, { metadata }) {
+  const facts = Object.entries(metadata)
     .filter(([, value]) => ["string", "number"].includes(typeof value) && value !== "")
-    .map(([name, value]) => (typeof value === "number" ? `${name} ${value}` : value))
-    .join(" · ");
+    .map(([name, value]) => (typeof value === "number" ? `${name} ${value}` : value));
+  return [lead, ...facts].join(" · ");
 }

@@ -1,15 +1,15 @@
 // The screen of one search: the query on one side, its neighbors and the votes on the other.
 
+import { button, emptyState, loading, notice, select } from "../base/controls.js";
+import { fill, h, shortcut } from "../base/dom.js";
+import { diagnosedCount, session } from "../base/session.js";
+import { counted } from "../base/words.js";
+import { compare } from "../comparison/comparison.js";
 import { cardGrid } from "./cards.js";
-import { compare } from "./comparison.js";
-import { button, emptyState, loading, notice, select } from "./controls.js";
-import { fill, h, shortcut } from "./dom.js";
 import { filterCount, showFilters } from "./filters.js";
 import { queryPanel } from "./query-panel.js";
-import { session } from "./session.js";
 import { tally } from "./tally.js";
 import { weights } from "./weights.js";
-import { counted } from "./words.js";
 
 const LIMITS = [6, 12, 24, 48];
 const UNUSUAL_PERCENTILE = 95;
@@ -28,6 +28,7 @@ export function resultsScreen(inquiry, { onreplaced, onleave }) {
   const toggleFilters = () => {
     filters.hidden = !filters.hidden;
     filterButton.ariaExpanded = String(!filters.hidden);
+    scroller.scrollTo({ top: 0 });
     if (!filters.querySelector("form")) showFilters(filters, inquiry, session.collection);
   };
   const filterButton = button("Filter", toggleFilters, { glyph: "filter", "aria-expanded": "false", "aria-controls": "filters" });
@@ -67,13 +68,15 @@ export function resultsScreen(inquiry, { onreplaced, onleave }) {
     if (result !== shown) scroller.scrollTo({ top: 0 });
     shown = result;
   });
-  const onkeydown = (event) => shortcut(event) === "r" && bar.refine();
-  return h("div", { class: "results", onkeydown }, side, neighbors);
+  const onkeydown = (event) => (shortcut(event) === "r" ? bar.refine() : grid.move(event));
+  return h("div", { class: "results", tabindex: -1, onkeydown }, side, neighbors);
 }
 
-function statusOf({ isRefined, newcomers }) {
+function statusOf({ isRefined, newcomers, options }) {
   if (isRefined) return newcomers.size ? `Refined by your votes · ${newcomers.size} new` : "Refined by your votes";
-  return `Among ${counted(session.collection.count, "case")}`;
+  if (filterCount(options)) return "Among the cases that pass the filters";
+  const { collection } = session;
+  return `Among ${options.filter.labeled ? counted(diagnosedCount(collection), "diagnosed case") : counted(collection.count, "case")}`;
 }
 
 function stateOf(inquiry, onleave) {
@@ -105,10 +108,14 @@ function stateOf(inquiry, onleave) {
 function refineBar(inquiry) {
   const refine = () => inquiry.hasFreshVotes && !inquiry.busy && inquiry.refine();
   const text = h("p");
-  const clear = button("Clear votes", () => inquiry.clearVotes(), { class: "quiet" });
+  const clearVotes = () => {
+    start.focus(); // The button that has the focus is about to be hidden.
+    inquiry.clearVotes();
+  };
+  const clear = button("Clear votes", clearVotes, { class: "quiet" });
   const start = button("Refine", refine, { class: "primary" });
   const key = (letter, meaning) => h("span", {}, h("kbd", {}, letter), meaning);
-  const keys = h("p", { class: "keys hint" }, key("S", "shape"), key("C", "color"), key("T", "texture"), key("A", "all"), key("N", "none"), key("R", "refine"));
+  const keys = h("p", { class: "keys hint" }, key("←→", "case"), key("S", "shape"), key("C", "color"), key("T", "texture"), key("A", "all"), key("N", "none"), key("R", "refine"));
   const update = () => {
     const count = inquiry.votes.size;
     const teaches = session.profile ? `, which teach ${session.profile}` : "";

@@ -1,15 +1,16 @@
 // Why a case matched: the shares of its distance, two diagrams, and the regions behind their points.
 
-import { loading, notice, select } from "./controls.js";
+import { loading, notice, select } from "../base/controls.js";
+import { fill, h, turns } from "../base/dom.js";
+import { session } from "../base/session.js";
+import { aspectsOf, pull } from "../base/traits.js";
 import { DiagramPlot } from "./diagram-plot.js";
-import { fill, h, turns } from "./dom.js";
 import { match } from "./matching.js";
-import { session } from "./session.js";
 import { shareTable, verdict } from "./shares.js";
 import { Structures } from "./structures.js";
-import { aspectsOf, pull } from "./traits.js";
 
 export class Explanation {
+  #distance = h("p", { class: "hint" });
   #verdict = h("p", { class: "verdict" });
   #table = h("div", { class: "share-table", tabindex: 0, role: "group", "aria-label": "Shares of the distance" });
   #chooser = h("span", { class: "chooser" });
@@ -26,8 +27,8 @@ export class Explanation {
     const legend = (kind, text) => h("span", { class: kind }, h("span", { class: "legend" }, text));
     this.element = h(
       "div",
-      { class: "explanation", id: "explanation" },
-      h("section", { class: "shares" }, h("div", { class: "toolbar" }, h("h3", {}, "Why it matched")), this.#verdict, this.#table),
+      { class: "explanation" },
+      h("section", { class: "shares" }, h("div", { class: "toolbar" }, h("h3", {}, "Why it matched"), this.#distance), this.#verdict, this.#table),
       h(
         "section",
         { class: "diagrams" },
@@ -45,6 +46,7 @@ export class Explanation {
     const aspects = aspectsOf(session.collection, result, neighbor);
     const showTable = (names) => fill(this.#table, shareTable(aspects, names, (name) => this.#pick(name)));
     const opened = this.#table.querySelector("details[open]")?.dataset.aspect;
+    fill(this.#distance, `Distance ${neighbor.distance.toFixed(2)} · 1 is typical of two cases`);
     fill(this.#verdict, verdict(aspects));
     showTable([]);
     fill(this.#note, loading("Matching the diagrams…"));

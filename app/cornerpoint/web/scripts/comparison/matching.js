@@ -1,6 +1,6 @@
 // Two diagrams as lists of points that know their partners.
 
-import { call } from "./api.js";
+import { call } from "../base/api.js";
 
 /** How many of a diagram's points can be chosen. The rest are too faint to be seen on the skin. */
 const PROMINENT = 30;

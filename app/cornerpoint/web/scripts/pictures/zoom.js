@@ -1,7 +1,7 @@
 // A zoom that several viewers can share, and the gestures that change it.
 
-import { iconButton } from "./controls.js";
-import { h } from "./dom.js";
+import { iconButton } from "../base/controls.js";
+import { h } from "../base/dom.js";
 
 const GREATEST = 16;
 const STEP = 1.5;
