@@ -42,9 +42,13 @@ def _score(sample: datasets.Sample) -> tuple[float, float, bool]:
 
 def run() -> str:
     rows = []
-    sets = {"HAM10000": datasets.ham10000, "PH²": datasets.ph2, "ISIC 2017": datasets.isic2017}
-    for name, load in sets.items():
-        ours, peer, warned = np.array([_score(one) for one in load() if one.held_out]).T
+    sets = {
+        "HAM10000": [one for one in datasets.ham10000() if one.held_out],
+        "PH²": [one for one in datasets.ph2() if one.held_out],
+        "ISIC 2017": datasets.isic2017(),
+    }
+    for name, samples in sets.items():
+        ours, peer, warned = np.array([_score(one) for one in samples]).T
         error, poor = ours.std(ddof=1) / np.sqrt(len(ours)), ours < 0.7
         rows.append(
             [

@@ -60,6 +60,16 @@ def test_a_color_between_shades_is_shared_among_them():
     assert mean == pytest.approx(np.minimum(channels(BROWN), [np.inf, np.inf, 0.3]), abs=1e-5)
 
 
+@pytest.mark.parametrize("shape", [(384, 512), (16, 768), (4, 768), (768, 9)])
+def test_blurring_equals_scipy(shape):
+    pixels = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
+    for scale in scale_down(lay_grids(pixels, np.ones(shape, bool))).scales:
+        expected = scale.channels
+        for axis in (1, 2):
+            expected = ndimage.convolve1d(expected, [1, 4, 6, 4, 1], axis, mode="mirror") / 16
+        np.testing.assert_allclose(scale.blurred, expected, atol=1e-5)
+
+
 def test_color_correlations_equal_numpy(drawn):
     expected = np.corrcoef(drawn.colors.channels[:, drawn.inside])[[0, 1, 2], [1, 2, 0]]
     assert tint_measures(drawn)["color_correlation"] == pytest.approx(expected, abs=0.005)

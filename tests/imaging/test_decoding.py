@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from cornerpoint.errors import CornerpointError, NotAnImageError, TooLargeError
+from cornerpoint.imaging import jpeg
 from cornerpoint.imaging.decoding import decode_photograph
 from tests.imaging.files import (
     dicom,
@@ -157,3 +158,17 @@ def test_damage_gives_pixels_or_a_refusal(photograph, kind, damage):
     except CornerpointError as error:
         pixels = error
     assert isinstance(pixels, NotAnImageError | TooLargeError) or pixels.shape[2] == 3
+
+
+def test_endless_scans_of_single_channels_are_refused_in_a_baseline_jpeg(photograph):
+    data = saved(photograph.reduce(8), "JPEG")
+    scan = jpeg.segment(jpeg.SCAN, b"\1\1\0\0\x3f\0") + b"\0"
+    with pytest.raises(TooLargeError, match="scans"):
+        decoded(data[: data.index(b"\xff\xda")] + scan * 200 + jpeg.END)
+
+
+@pytest.mark.parametrize("options", [{}, {"exif": exif(1)}, {"progressive": True}])
+def test_the_short_cuts_for_plain_jpegs_give_pillows_pixels(photograph, options):
+    data = saved(photograph, "JPEG", **options)
+    assert jpeg.bare_size(data) == (None if options else photograph.size)
+    assert np.array_equal(decoded(data), opened(data))

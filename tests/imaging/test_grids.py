@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cornerpoint.errors import InvalidError, NoLesionError
-from cornerpoint.imaging.grids import lay_grids, runs_of, widen
+from cornerpoint.imaging.grids import lay_grids, runs_of
 
 
 def overlaps(pixels, cells):
@@ -34,12 +34,16 @@ def test_cells_are_exact_area_averages(shape):
     for grid, side in ((lesion.coarse, 192), (lesion.fine, 384), (lesion.finest, 768)):
         assert max(grid.rows.frame_cells, grid.columns.frame_cells) == side
         assert np.array_equal(grid.in_frame(grid.inside), 2 * area_sums(mask, grid) >= mask.size)
-    summed = (lesion.coarse, lesion.coarse_colors), (lesion.fine, lesion.fine_colors)
-    for grid, colors in (*summed, widen(lesion, 9)):
+    for grid, colors in ((lesion.coarse, lesion.coarse_colors), (lesion.wide, lesion.wide_colors)):
         window = grid.in_frame(np.ones_like(grid.inside))
         for channel in range(3):
             expected = area_sums(pixels[..., channel], grid)[window] / (255 * mask.size)
             assert np.array_equal(colors[channel].ravel() / grid.white, expected)
+    fine = lesion.fine
+    expected = area_sums(pixels.sum(axis=2), fine)[fine.in_frame(np.ones_like(fine.inside))]
+    assert np.array_equal(
+        lesion.fine_intensities.ravel() / fine.white, expected / (255 * mask.size)
+    )
 
 
 def test_the_papers_frame_is_averaged_in_blocks_of_four():
@@ -52,6 +56,7 @@ def test_the_papers_frame_is_averaged_in_blocks_of_four():
 def test_white_does_not_overflow_where_no_factor_cancels():
     lesion = lay_grids(np.full((767, 767, 3), 255, np.uint8), np.ones((767, 767), bool))
     assert (lesion.coarse_colors == lesion.coarse.white).all()
+    assert (lesion.fine_intensities == 3 * lesion.fine.white).all()
     assert 3 * lesion.coarse.white < 2**31
 
 

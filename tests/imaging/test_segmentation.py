@@ -86,9 +86,14 @@ def test_the_mask_turns_with_the_photograph(photograph, turn, width):
 
 
 def test_a_lesion_that_fills_the_frame_is_taken_whole_with_a_warning(photograph):
-    mask, warnings = find_mask(np.array(photograph.crop((170, 120, 350, 255))))
+    mask, warnings = find_mask(np.array(photograph.crop((160, 110, 360, 260))))
     assert mask.mean() > 0.9
     assert any("past the frame" in warning for warning in warnings)
+
+
+def test_a_black_blot_on_even_skin_is_not_taken_for_the_lens_ring():
+    blot = disc(256, 192, 90)
+    assert dice(find_mask(np.uint8(np.where(blot[..., None], 20, SKIN)))[0], blot) > 0.9
 
 
 def test_of_two_lesions_the_larger_is_taken_with_a_warning():

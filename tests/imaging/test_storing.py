@@ -86,4 +86,4 @@ def test_the_frame_mask_has_the_size_of_the_photograph_and_can_be_sent_back(phot
 def test_the_thumbnail_shows_the_frame(photograph, outline):
     small = opened(thumbnail(read_lesion(saved(photograph, "BMP"), saved(outline))))
     assert small.format == "JPEG"
-    assert mean_difference(small, photograph.resize((320, 240))) < 2
+    assert mean_difference(small, photograph.reduce(2)) < 2

@@ -25,7 +25,7 @@ from cornerpoint.imaging.appearance.tints import PALETTE_SIZE, tint_measures
 from cornerpoint.imaging.grids import lay_grids
 from cornerpoint.topology.diagrams import finite_points
 from cornerpoint.topology.persistence import component, persistence
-from cornerpoint.topology.summary import summarize
+from cornerpoint.topology.summary import summarize_each
 
 WEIGHTS_FILE = Path(__file__).with_name("dermoscopy_weights.json")
 PROJECTION_FILE = Path(__file__).with_name("dermoscopy_projection.npz")
@@ -87,7 +87,7 @@ def measure_unlearned(pixels: ByteArray, mask: BoolArray) -> tuple[Measurements,
     statistics = list(appearance.values())
     for name, (_, mix) in _PATCHES.items():
         diagrams[name] = persistence(patches(scaled, *mix).filtration).diagram
-        statistics.append(summarize(finite_points(diagrams[name])))
+    statistics.extend(summarize_each([finite_points(diagrams[name]) for name in _PATCHES]))
     statistics.append(np.log(np.concatenate([v for v in values.values() if len(v) == 1]) + 0.02))
     values |= {value.name: appearance[value.name] for value in _VALUES if value.name in appearance}
     return Measurements(diagrams, values), np.concatenate(statistics)

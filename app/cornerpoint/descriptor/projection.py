@@ -26,7 +26,8 @@ class Projection(NamedTuple):
             return cls(**arrays)
 
     def standardize(self, statistics: FloatArray) -> FloatArray:
-        return ((statistics - self.means) / self.deviations).clip(-_FARTHEST, _FARTHEST)
+        scores = (statistics - self.means) / self.deviations
+        return np.minimum(np.maximum(scores, -_FARTHEST), _FARTHEST)
 
     def direction(self, statistics: FloatArray) -> FloatArray:
         """Project `statistics`, shape (..., statistics), and bring them to nearly unit length."""

@@ -7,13 +7,13 @@ import numpy as np
 
 from cornerpoint.arrays import BoolArray, Diagram, Float32Array, FloatArray
 from cornerpoint.descriptor.definitions import Preset
-from cornerpoint.descriptor.features import HISTOGRAM, Feature, FeatureSet
+from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
 from cornerpoint.errors import InvalidError, located
 from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.index.layout import Metric
 from cornerpoint.topology.diagrams import finite_points
-from cornerpoint.topology.polynomial import polynomial_vector
-from cornerpoint.topology.summary import summarize
+from cornerpoint.topology.polynomial import polynomial_vectors
+from cornerpoint.topology.summary import summarize_each
 from cornerpoint.validation import refuse_unknown
 
 _GREATEST_FLOAT32 = float(np.finfo(np.float32).max)
@@ -89,35 +89,39 @@ def _stored(name: str, vector: FloatArray) -> Float32Array:
 def _assemble(
     features: FeatureSet, diagrams: Mapping[str, Diagram], vectors: Mapping[str, FloatArray]
 ) -> Description:
+    derived = _from_diagrams(features, diagrams)
+    for name in filter(derived.__contains__, vectors):
+        if np.abs(vectors[name] - derived[name]).max() > _AGREEMENT * np.abs(derived[name]).max():
+            raise InvalidError(f"vectors.{name} is not what its diagram gives")
+    known = {**vectors, **derived}
+    parts = [known[f.name] if f.name in known else np.zeros(f.size) for f in features.features]
+    with np.errstate(over="ignore"):
+        row = np.concatenate(parts, dtype=np.float32)
+    if not np.isfinite(row).all():
+        for name, vector in vectors.items():
+            _stored(name, vector)
+    return Description(row, np.array([name in known for name in features.names]), diagrams)
+
+
+def _from_diagrams(
+    features: FeatureSet, diagrams: Mapping[str, Diagram]
+) -> dict[str, Float32Array]:
+    """Return the polynomial and summary features that `diagrams` give."""
+    if not diagrams:
+        return {}
     points = {}
     for name, diagram in diagrams.items():
         with located(f"diagrams.{name}"):
             points[name] = finite_points(diagram, features.value_range)
-    row = np.zeros(features.layout.width, dtype=np.float32)
-    present = np.zeros(len(features), dtype=np.bool_)
-    offsets = features.layout.offsets.tolist()
-    with np.errstate(over="ignore"):
-        for f, feature in enumerate(features):
-            part, sent = row[offsets[f] : offsets[f + 1]], vectors.get(feature.name)
-            if feature.diagram in points:
-                part[:] = _from_points(features, feature, points[feature.diagram])
-                if sent is not None and np.abs(sent - part).max() > _AGREEMENT * np.abs(part).max():
-                    raise InvalidError(f"vectors.{feature.name} is not what its diagram gives")
-            elif sent is not None:
-                part[:] = sent
-            else:
-                continue
-            present[f] = True
-    if not np.isfinite(row).all():
-        for name, vector in vectors.items():
-            _stored(name, vector)
-    return Description(row, present, diagrams)
-
-
-def _from_points(
-    features: FeatureSet, feature: Feature, points: FloatArray
-) -> FloatArray | Float32Array:
-    if feature.kind == "summary":
-        return summarize(points)
+    polynomials, summaries = (
+        {f.name: points[f.diagram] for f in features if f.kind == kind and f.diagram in points}
+        for kind in ("polynomial", "summary")
+    )
     descriptor = features.descriptor
-    return polynomial_vector(points, descriptor.transform, descriptor.k, descriptor.per_point)
+    rows = (
+        *polynomial_vectors(
+            list(polynomials.values()), descriptor.transform, descriptor.k, descriptor.per_point
+        ),
+        *summarize_each(list(summaries.values())).astype(np.float32),
+    )
+    return dict(zip((*polynomials, *summaries), rows, strict=True))

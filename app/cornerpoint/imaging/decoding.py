@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from cornerpoint.arrays import ByteArray
 from cornerpoint.imaging import dicom, jpeg
@@ -17,12 +16,15 @@ Size = tuple[int, int]
 def decode_photograph(data: bytes) -> tuple[ByteArray, Size]:
     """Return pixels (h, w, 3) with a long side of at most 768, and the upright original's size."""
     data = dicom.unwrapped(data)
+    if size := _plain_size(data):
+        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+        # Straight into an array, which spares three copies. Pillow explains a failure, below.
+        if (plain := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is not None:
+            return resized(np.asarray(plain, np.uint8), fitted(size, WORKING_SIDE)), size
     picture = open_picture(data, "image")
     width, height = picture.size
     if is_decoded_reduced(data, picture.size):
         picture.draft(None, fitted(picture.size, WORKING_SIDE))
-    elif (plain := _plain_jpeg(data, picture)) is not None:
-        return resized(plain, fitted(picture.size, WORKING_SIDE)), picture.size
     picture, transposed = load_upright(picture, "image")
     frame_size = (height, width) if transposed else (width, height)
     pixels = resized(to_srgb(picture), fitted(frame_size, WORKING_SIDE))
@@ -30,15 +32,16 @@ def decode_photograph(data: bytes) -> tuple[ByteArray, Size]:
     return np.require(pixels, requirements="W"), frame_size
 
 
-def _plain_jpeg(data: bytes, picture: Image.Image) -> ByteArray | None:
-    """Decode an intact, upright sRGB JPEG straight into an array, which spares three copies."""
-    if picture.mode != "RGB" or not (data.endswith(jpeg.END) and jpeg.is_common(data)):
+def _plain_size(data: bytes) -> Size | None:
+    """Return the size of an intact, upright sRGB JPEG that is decoded in full, and else None."""
+    if not data.endswith(jpeg.END):
         return None
-    if orientation(picture) != 1 or color_transform(picture):
-        return None
-    flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
-    return None if pixels is None else np.asarray(pixels, np.uint8)
+    size = jpeg.bare_size(data)
+    if size is None and jpeg.is_common(data):
+        picture = open_picture(data, "image")
+        if picture.mode == "RGB" and orientation(picture) == 1 and not color_transform(picture):
+            size = picture.size
+    return size if size and not is_decoded_reduced(data, size) else None
 
 
 def is_decoded_reduced(data: bytes, size: Size) -> bool:

@@ -42,8 +42,7 @@ def rim_intensity(lesion: GriddedLesion, _: Silhouette) -> Filtered:
     """Filter the outer fifth of the lesion's depth by intensity. Beyond the frame is outside."""
     grid = lesion.fine
     rim = _rim(runs_of(grid.inside), *grid.inside.shape)
-    levels = _mix(lesion.fine_colors, 1, 1, 1)
-    return Filtered(Filtration(levels, rim, 3 * grid.white), grid.in_frame)
+    return Filtered(Filtration(lesion.fine_intensities, rim, 3 * grid.white), grid.in_frame)
 
 
 def radius(_: GriddedLesion, silhouette: Silhouette) -> Filtered:

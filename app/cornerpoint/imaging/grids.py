@@ -18,6 +18,8 @@ from cornerpoint.topology.persistence import Levels
 LONG_SIDE = 192
 LONGEST_PICTURE = 768
 """Up to this size, the sum of a cell's three channels fits 31 bits."""
+SKIN_MARGIN = 14
+"""The coarse cells around the lesion's window, in which its skin is looked at."""
 
 Runs = IntArray
 """Shape (n, 3): the row, first column and end column of each horizontal stretch of a mask."""
@@ -67,9 +69,13 @@ class GriddedLesion:
     coarse: Grid
     fine: Grid
     finest: Grid
+    wide: Grid
+    """The coarse grid with a margin of skin, as far as the frame goes."""
     coarse_colors: Levels
     """Shape (3, rows, columns): each channel's sum over each cell."""
-    fine_colors: Levels
+    wide_colors: Levels
+    fine_intensities: Levels
+    """Shape (rows, columns): the sum of all three channels over each cell."""
 
 
 def lay_grids(pixels: ByteArray, mask: BoolArray) -> GriddedLesion:
@@ -82,24 +88,25 @@ def lay_grids(pixels: ByteArray, mask: BoolArray) -> GriddedLesion:
     runs = runs_of(mask)
     if not len(runs):
         raise NoLesionError("no lesion was found: the mask is empty")
-    coarse, fine, finest = (_grid(runs, mask.shape, scale) for scale in (1, 2, 4))
+    height, width = mask.shape
+    top, bottom = int(runs[0, 0]), int(runs[-1, 0]) + 1
+    left, right = int(runs[:, 1].min()), int(runs[:, 2].max())
+
+    def grid(scale: int, margin: int = 0) -> Grid:
+        rows = _axis(height, max(height, width), top, bottom, scale, margin)
+        columns = _axis(width, max(height, width), left, right, scale, margin)
+        return Grid(rows, columns, _cover(runs, rows, columns))
+
+    coarse, fine, finest, wide = grid(1), grid(2), grid(4), grid(1, SKIN_MARGIN)
     if not (coarse.inside.any() and fine.inside.any() and finest.inside.any()):
         raise NoLesionError("no lesion was found: the mask is too small or too thin to describe")
-    fine_colors = _sum_colors(pixels, fine.rows, fine.columns)
-    return GriddedLesion(pixels, runs, coarse, fine, finest, _halve(fine_colors), fine_colors)
-
-
-def widen(lesion: GriddedLesion, margin: int) -> tuple[Grid, Levels]:
-    """Return the coarse grid and its colors with `margin` more cells around, within the frame."""
-
-    def widened(axis: Axis) -> Axis:
-        first = max(0, axis.first - margin)
-        end = min(axis.frame_cells, axis.first + axis.cells + margin)
-        return axis._replace(first=first, cells=end - first)
-
-    rows, columns = widened(lesion.coarse.rows), widened(lesion.coarse.columns)
-    colors = _sum_colors(lesion.pixels, rows, columns)
-    return Grid(rows, columns, _cover(lesion.runs, rows, columns)), colors
+    wide_colors = _sum_colors(pixels, wide.rows, wide.columns, False)
+    down, across = coarse.rows.first - wide.rows.first, coarse.columns.first - wide.columns.first
+    colors = wide_colors[:, down : down + coarse.rows.cells, across : across + coarse.columns.cells]
+    intensities = _sum_colors(pixels, fine.rows, fine.columns, True)[0]
+    return GriddedLesion(
+        pixels, runs, coarse, fine, finest, wide, colors.copy(), wide_colors, intensities
+    )
 
 
 def runs_of(mask: BoolArray) -> Runs:
@@ -135,16 +142,11 @@ def _runs(mask: ByteArray) -> Runs:
     return runs[: ends // 2].copy()
 
 
-def _grid(runs: Runs, shape: tuple[int, ...], scale: int) -> Grid:
-    rows = _axis(shape[0], max(shape), int(runs[0, 0]), int(runs[-1, 0]) + 1, scale)
-    columns = _axis(shape[1], max(shape), int(runs[:, 1].min()), int(runs[:, 2].max()), scale)
-    return Grid(rows, columns, _cover(runs, rows, columns))
-
-
-def _axis(pixels: int, longest: int, start: int, stop: int, scale: int) -> Axis:
-    """Span the pixels start:stop with whole coarse cells, each split in `scale`."""
+def _axis(pixels: int, longest: int, start: int, stop: int, scale: int, margin: int) -> Axis:
+    """Span the pixels start:stop and a `margin` with whole coarse cells, each split in `scale`."""
     coarse = max(1, round(pixels * LONG_SIDE / longest))
-    first, end = start * coarse // pixels, -(-stop * coarse // pixels)
+    first = max(0, start * coarse // pixels - margin)
+    end = min(coarse, -(-stop * coarse // pixels) + margin)
     # The coarse and the fine grid share their unit, so that a cell is the sum of its quarters.
     split = max(scale, 2)
     unit = math.gcd(pixels, split * coarse)
@@ -190,9 +192,12 @@ def _cover(runs: Runs, rows: Axis, columns: Axis) -> BoolArray:
 
 
 @kernel
-def _sum_colors(pixels: ByteArray, rows: Axis, columns: Axis) -> Levels:
-    """Add up the pixel lines of each row of cells, then difference the running totals."""
-    sums = np.empty((3, rows.cells, columns.cells), dtype=np.int32)
+def _sum_colors(pixels: ByteArray, rows: Axis, columns: Axis, merged: bool) -> Levels:
+    """Add up the pixel lines of each row of cells, then difference the running totals.
+
+    The result has a plane for each channel, or one for all three if they are `merged`.
+    """
+    sums = np.empty((1 if merged else 3, rows.cells, columns.cells), dtype=np.int32)
     lines = pixels.reshape(len(pixels), -1)
     start = columns.first * columns.cell // columns.pixel
     stop = -(-(columns.first + columns.cells) * columns.cell // columns.pixel)
@@ -215,30 +220,26 @@ def _sum_colors(pixels: ByteArray, rows: Axis, columns: Axis) -> Levels:
             source = lines[line, 3 * start : 3 * stop]
             for index in range(len(source)):
                 band[index] += height * source[index]
-        red = green = blue = 0
-        for x in range(len(colors)):
-            totals[x, 0], totals[x, 1], totals[x, 2] = red, green, blue
-            red, green, blue = red + colors[x, 0], green + colors[x, 1], blue + colors[x, 2]
         # These may wrap around in 32 bits, which leaves their differences right.
-        for x in range(len(edge_pixels)):
-            pixel, part = edge_pixels[x], edge_parts[x]
-            edges[0, x] = columns.pixel * totals[pixel, 0] + part * colors[pixel, 0]
-            edges[1, x] = columns.pixel * totals[pixel, 1] + part * colors[pixel, 1]
-            edges[2, x] = columns.pixel * totals[pixel, 2] + part * colors[pixel, 2]
-        for channel in range(3):
+        red = green = blue = total = 0
+        if merged:
+            for x in range(len(colors)):
+                intensity = colors[x, 0] + colors[x, 1] + colors[x, 2]
+                totals[x, 0], totals[x, 1] = total, intensity
+                total += intensity
+            for x in range(len(edge_pixels)):
+                pixel, part = edge_pixels[x], edge_parts[x]
+                edges[0, x] = columns.pixel * totals[pixel, 0] + part * totals[pixel, 1]
+        else:
+            for x in range(len(colors)):
+                totals[x, 0], totals[x, 1], totals[x, 2] = red, green, blue
+                red, green, blue = red + colors[x, 0], green + colors[x, 1], blue + colors[x, 2]
+            for x in range(len(edge_pixels)):
+                pixel, part = edge_pixels[x], edge_parts[x]
+                edges[0, x] = columns.pixel * totals[pixel, 0] + part * colors[pixel, 0]
+                edges[1, x] = columns.pixel * totals[pixel, 1] + part * colors[pixel, 1]
+                edges[2, x] = columns.pixel * totals[pixel, 2] + part * colors[pixel, 2]
+        for plane in range(len(sums)):
             for x in range(columns.cells):
-                sums[channel, y, x] = edges[channel, x + 1] - edges[channel, x]
+                sums[plane, y, x] = edges[plane, x + 1] - edges[plane, x]
     return sums
-
-
-@kernel
-def _halve(fine: Levels) -> Levels:
-    coarse = np.empty((len(fine), fine.shape[1] // 2, fine.shape[2] // 2), dtype=np.int32)
-    for channel in range(len(coarse)):
-        for y in range(coarse.shape[1]):
-            upper, lower = fine[channel, 2 * y], fine[channel, 2 * y + 1]
-            for x in range(coarse.shape[2]):
-                coarse[channel, y, x] = (
-                    upper[2 * x] + upper[2 * x + 1] + lower[2 * x] + lower[2 * x + 1]
-                )
-    return coarse

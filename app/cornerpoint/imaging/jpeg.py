@@ -11,6 +11,8 @@ JFIF, EXIF, PROFILE, ADOBE, SCAN = 0xE0, 0xE1, 0xE2, 0xEE, 0xDA
 _COMMON_CODINGS = {0xC0, 0xC1, 0xC2}  # Huffman-coded DCT: baseline, extended and progressive.
 _PROGRESSIVE_CODINGS = {0xC2, 0xCA}
 _TABLES = {0xC4, 0xDB, 0xDD}
+_FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_BASELINE = 0xC0
 _CODED_DATA = 0
 _PROFILE_PIECE = 65_000
 # Inside coded data, 0xFF is followed only by a stuffed zero, a restart marker or more padding.
@@ -39,6 +41,17 @@ def is_common(data: bytes) -> bool:
     return False
 
 
+def bare_size(data: bytes) -> tuple[int, int] | None:
+    """Return the width and height of a baseline color JPEG of one scan, without any metadata."""
+    size = None
+    for marker, whole in _segments(data) if data.startswith(START) else ():
+        if marker == _BASELINE and not size and whole[4:5] == b"\x08" and whole[9:10] == b"\3":
+            size = int.from_bytes(whole[7:9]), int.from_bytes(whole[5:7])
+        elif marker != JFIF and marker not in _TABLES:
+            return size if marker == SCAN and whole[4:5] == b"\3" else None
+    return None
+
+
 def names_its_colors(data: bytes) -> bool:
     """Whether a header says if the three components are RGB or YCbCr."""
     return any(_color_header(marker, whole) for marker, whole in _segments(data))
@@ -46,12 +59,13 @@ def names_its_colors(data: bytes) -> bool:
 
 def check_structure(data: bytes) -> None:
     """Refuse endless segments or scans. Each takes a few bytes, and a scan costs a whole pass."""
-    progressive, scans = False, 0
-    for marker, _ in _segments(data):
-        progressive |= marker in _PROGRESSIVE_CODINGS
+    components, scans = None, 0
+    for marker, whole in _segments(data):
+        if marker in _FRAME_HEADERS and marker not in _PROGRESSIVE_CODINGS:
+            components = whole[9:10]
         scans += marker == SCAN
-        if scans and not progressive:
-            return
+        if marker == SCAN and scans == 1 and whole[4:5] == components:
+            return  # This scan is the whole picture, and the decoder takes no other.
         if scans > limits.JPEG_SCANS:
             raise TooLargeError(f"The JPEG has more scans than the limit of {limits.JPEG_SCANS}.")
 

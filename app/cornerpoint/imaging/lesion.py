@@ -36,12 +36,14 @@ def read_lesion(image: bytes, mask: bytes | None) -> Lesion:
         raise NoLesionError(
             f"No lesion was found: a {width}x{height} image is too small or narrow."
         )
-    # A few pixels clear nearly every photograph.
-    if _is_blank(pixels[::32, ::32]) and _is_blank(pixels):
+    if _is_blank(pixels):
         raise NoLesionError("No lesion was found: the image is blank or black.")
     region, warnings = read_mask(mask, pixels, frame_size) if mask else find_mask(pixels)
     return Lesion(pixels, region, frame_size, "given" if mask else "found", tuple(warnings))
 
 
 def _is_blank(pixels: ByteArray) -> bool:
+    reds = pixels[::64, ::64, 0].tobytes()  # A few pixels clear nearly every photograph.
+    if max(reds) > max(_BLACK, min(reds) + _FLAT):
+        return False
     return bool(pixels.max() <= _BLACK or np.ptp(pixels, axis=(0, 1)).max() <= _FLAT)

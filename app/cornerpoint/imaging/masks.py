@@ -1,11 +1,14 @@
 """Reading a mask however it was saved, and the rule for specks, holes and parts."""
 
+import math
+
 import cv2
 import numpy as np
 from PIL import Image
 
 from cornerpoint.arrays import BoolArray, ByteArray
 from cornerpoint.errors import InvalidError, NoLesionError
+from cornerpoint.imaging import png
 from cornerpoint.imaging.decoding import Size, resized
 from cornerpoint.imaging.opening import load_upright, open_picture
 
@@ -19,15 +22,18 @@ _GREATEST_LABEL = 16
 
 def read_mask(data: bytes, pixels: ByteArray, frame_size: Size) -> tuple[BoolArray, list[str]]:
     """Return the cleaned mask on the grid of `pixels`, shape (h, w), and warnings about it."""
-    picture, _ = load_upright(open_picture(data, "mask"), "mask")
-    _check_proportions(picture.size, frame_size)
-    marked = resized_mask(_marked(_levels(picture)), (pixels.shape[1], pixels.shape[0]))
+    levels = png.plain_gray(data, "mask")
+    if levels is None:
+        levels = _levels(load_upright(open_picture(data, "mask"), "mask")[0])
+    _check_proportions((levels.shape[1], levels.shape[0]), frame_size)
+    marked = resized_mask(_marked(levels), (pixels.shape[1], pixels.shape[0]))
     warnings = []
     if _is_negative(marked, pixels):
         marked = ~marked
         warnings.append("The mask was read as a dark lesion on a light ground.")
     mask, parts = cleaned(marked)
-    if np.count_nonzero(mask != marked) > 0.02 * np.count_nonzero(mask):
+    changed = cv2.norm(mask.view(np.uint8), marked.view(np.uint8), cv2.NORM_L1)
+    if changed and changed > 0.02 * np.count_nonzero(mask):
         warnings.append("The mask's specks were dropped and its holes were filled.")
     if parts > 1:
         warnings.append(f"The mask has {parts} separate parts, which are described as one lesion.")
@@ -96,7 +102,7 @@ def _is_black_and_white(levels: ByteArray) -> bool:
 
 def _marked(levels: np.ndarray) -> BoolArray:
     low, high = float(levels.min()), float(levels.max())
-    if not np.isfinite(high - low):
+    if not math.isfinite(high - low):
         raise InvalidError("The mask holds values that are not finite numbers.")
     if low > 0.9 * high:
         return levels > 0
@@ -111,7 +117,9 @@ def _marked(levels: np.ndarray) -> BoolArray:
 
 def _is_shaded(sample: np.ndarray, low: float, high: float) -> bool:
     """Whether many levels lie between the extremes, and no few of them cover half of the frame."""
-    if np.mean(np.abs(sample - (low + high) / 2) < 0.4 * (high - low)) < 0.15:
+    margin = int(high - low) // 10
+    between = (sample > int(low) + margin) & (sample < int(high) - margin)
+    if np.count_nonzero(between) < 0.15 * sample.size:
         return False
     counts = np.sort(np.unique(sample, return_counts=True)[1])
     return bool(counts[-3:].sum() < sample.size / 2)
@@ -119,7 +127,7 @@ def _is_shaded(sample: np.ndarray, low: float, high: float) -> bool:
 
 def _is_negative(marked: BoolArray, pixels: ByteArray) -> bool:
     """Whether the marks run all around the frame, and leave out something darker than they are."""
-    if not (marked[[0, -1]].all() and marked[:, [0, -1]].all()):
+    if not (marked[0, 0] and marked[[0, -1]].all() and marked[:, [0, -1]].all()):
         return False
     try:
         island, _ = cleaned(~marked)

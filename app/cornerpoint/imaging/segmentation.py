@@ -7,7 +7,7 @@ from cornerpoint.arrays import BoolArray, ByteArray, Float32Array
 from cornerpoint.errors import NoLesionError
 from cornerpoint.imaging.decoding import resized
 from cornerpoint.imaging.masks import cleaned
-from cornerpoint.imaging.network import SIDE, lesion_logits, network_input
+from cornerpoint.imaging.network import SIDE, UNLIT, lesion_logits, network_input
 
 # Log-odds. A faint lesion is outlined a little below its peak, and none is found below the least.
 _LEAST_PEAK = -2.0
@@ -15,6 +15,8 @@ _BELOW_PEAK = 2.0
 # A lesion gets a closer look where a window of this many times its size is well within the frame.
 _WINDOW = 2.2
 _WINDOW_SHARES = (0.25, 0.7)
+# Levels, after averaging has taken out the noise.
+_LEAST_CONTRAST = 8
 _DOUBTFUL_DICE = 0.85
 _RIVAL_SHARE = 0.25
 _CUT_OFF_SHARE = 0.25
@@ -22,26 +24,39 @@ _CUT_OFF_SHARE = 0.25
 
 def find_mask(pixels: ByteArray) -> tuple[BoolArray, list[str]]:
     """Return the lesion's mask, shape (h, w), and warnings where it is doubtful."""
-    logits = _look(pixels)
-    if logits.max() < _LEAST_PEAK:
-        raise NoLesionError("No lesion was found in the image. If there is one, send its mask.")
+    square = _squeezed(pixels)
+    logits = _look(square, pixels.shape)
     scores, rival_share = _strongest_region(logits)
+    if logits.max() < _LEAST_PEAK or _is_featureless(square, scores > 0):
+        raise NoLesionError("No lesion was found in the image. If there is one, send its mask.")
     mask, _ = cleaned(_refined(pixels, scores) > 0)
     return mask, _warnings(logits, scores > 0, rival_share)
 
 
-def _look(pixels: ByteArray) -> Float32Array:
+def _squeezed(pixels: ByteArray) -> ByteArray:
+    square = np.asarray(cv2.resize(pixels, (4 * SIDE, 4 * SIDE)), np.uint8)
+    for side in (2 * SIDE, SIDE):  # OpenCV halves far faster than it averages other areas.
+        square = resized(square, (side, side))
+    return square
+
+
+def _is_featureless(square: ByteArray, region: BoolArray) -> bool:
+    """Whether the lens shows one even color, which the network may take for one large lesion."""
+    seen = (cv2.inRange(square, (0, 0, 0), (UNLIT, UNLIT, UNLIT)) == 0) | region
+    inner = cv2.erode(seen.view(np.uint8), np.ones((5, 5), np.uint8))
+    extremes = (cv2.minMaxLoc(plane, inner) for plane in cv2.split(square))
+    return all(high - low < _LEAST_CONTRAST for low, high, *_ in extremes)
+
+
+def _look(square: ByteArray, shape: tuple[int, ...]) -> Float32Array:
     """Return log-odds, (SIDE, SIDE), that turn and mirror as the photograph does.
 
     The network has no such symmetry. So it sees the frame lying on its long side, with the brighter
     diagonal always the same way, and then once more upside down.
     """
-    square = np.asarray(cv2.resize(pixels, (4 * SIDE, 4 * SIDE)), np.uint8)
-    for side in (2 * SIDE, SIDE):  # OpenCV halves far faster than it averages other areas.
-        square = resized(square, (side, side))
     green, ramp = square[..., 1], np.arange(SIDE) - (SIDE - 1) / 2
     down, across = green.sum(axis=1) @ ramp, green.sum(axis=0) @ ramp
-    standing = (pixels.shape[0], abs(down)) > (pixels.shape[1], abs(across))
+    standing = (shape[0], abs(down)) > (shape[1], abs(across))
     mirror = np.s_[:: 1 if down * across > 0 else -1]
     inputs = network_input(np.asarray(cv2.transpose(square), np.uint8) if standing else square)
     upside_down = np.asarray(cv2.flip(inputs, -1), np.float32)
@@ -69,7 +84,7 @@ def _refined(pixels: ByteArray, scores: Float32Array) -> Float32Array:
     if share < _WINDOW_SHARES[1]:
         rows, columns = _around(top, high, share * height), _around(left, wide, share * width)
         window = pixels[rows, columns]
-        closer, _ = _strongest_region(_look(window))
+        closer, _ = _strongest_region(_look(_squeezed(window), window.shape))
         # Fading in, so that nearly equal photographs never get quite different outlines.
         weight = min(1, 10 * (_WINDOW_SHARES[1] - share))
         frame[rows, columns] += weight * cv2.resize(closer, window.shape[1::-1])

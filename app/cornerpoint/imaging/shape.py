@@ -55,9 +55,11 @@ def shape_measures(silhouette: Silhouette) -> dict[str, float]:
     ellipse, shared = 4 * math.pi * math.sqrt(major * minor), in_ellipse * area
     perimeter, enclosed = _smoothed_polygon(silhouette.outline)
     diagonal = math.hypot(grid.rows.frame_cells, grid.columns.frame_cells)
+    mean_radius = float(radii.sum()) / len(radii)
+    variance = float(radii @ radii) / len(radii) - mean_radius**2
     return {
         "form_factor": 4 * math.pi * enclosed / perimeter**2,
-        "circularity": float(radii.mean()) / math.sqrt(radii.var() + _CELL_VARIANCE),
+        "circularity": mean_radius / math.sqrt(variance + _CELL_VARIANCE),
         "asymmetry": unmatched,
         "ellipticity": min(1.0, shared / (area + ellipse - shared)),
         "eccentricity": math.sqrt(1 - minor / major),

@@ -8,18 +8,20 @@ from PIL import ExifTags, Image
 
 from cornerpoint.arrays import ByteArray
 from cornerpoint.imaging import dicom, jpeg
-from cornerpoint.imaging.decoding import Size, fitted, is_decoded_reduced, resized
+from cornerpoint.imaging.decoding import Size, is_decoded_reduced
 from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.imaging.masks import resized_mask
 from cornerpoint.imaging.opening import load_upright, open_picture, orientation
 from cornerpoint.imaging.srgb import color_transform, to_srgb
 
-THUMBNAIL_SIDE = 320
+_LEAST_HALVED_SIDE = 480
 
 
 def storable_picture(image: bytes) -> tuple[bytes, str]:
     """Return a file from which `read_lesion` gets the very same pixels, and its media type."""
     image = dicom.unwrapped(image)
+    if jpeg.bare_size(image):
+        return jpeg.stripped(image, b""), "image/jpeg"
     picture = open_picture(image, "image")
     if jpeg.is_common(image):
         turn = orientation(picture)
@@ -33,14 +35,11 @@ def storable_picture(image: bytes) -> tuple[bytes, str]:
 
 
 def thumbnail(lesion: Lesion) -> bytes:
-    """Return a small JPEG of the whole frame."""
-    height, width = lesion.mask.shape
-    size = fitted((width, height), THUMBNAIL_SIDE)
-    # OpenCV halves far faster than it averages other areas.
-    doubled = cv2.resize(lesion.pixels, (2 * size[0], 2 * size[1]))
-    return _encoded(
-        ".jpg", resized(np.asarray(doubled, np.uint8), size), cv2.IMWRITE_JPEG_QUALITY, 85
-    )
+    """Return a small JPEG of the whole frame. OpenCV halves far faster than it shrinks otherwise."""
+    pixels = lesion.pixels
+    if max(lesion.mask.shape) >= _LEAST_HALVED_SIDE:
+        pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5), np.uint8)
+    return _encoded(".jpg", pixels, cv2.IMWRITE_JPEG_QUALITY, 85)
 
 
 def storable_mask(lesion: Lesion) -> bytes:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from cornerpoint.arrays import BoolArray, ByteArray, Diagram, IntArray
@@ -24,6 +25,8 @@ RING = ((-1, -1), (-1, 0), (0, 1), (1, 1), (1, 0), (0, -1))
 
 _OUTSIDE = 2**31 - 1
 _MINIMUM = 64
+# Adding the first sets the top bit of every byte but 0. The second gathers those in the top byte.
+_SEVEN_BITS, _GATHER = np.uint64(0x7F7F7F7F7F7F7F7F), np.uint64(0x0002040810204081)
 # The sides of the ring on which two or three arcs start, by the same sides as bits.
 _ARC_STARTS = np.array(
     [([side for side in range(6) if arcs >> side & 1] + [0] * 3)[:3] for arcs in range(64)],
@@ -132,13 +135,14 @@ def _pad(levels: Levels, inside: BoolArray) -> Levels:
     """Flatten the grid, with one column of outside cells between rows and a row at either end."""
     height, width = levels.shape
     padded = np.empty((height + 2) * (width + 1) + 1, dtype=np.int32)
-    for cell in range(len(padded)):
-        padded[cell] = _OUTSIDE
+    for cell in range(width + 2):
+        padded[cell] = padded[len(padded) - 1 - cell] = _OUTSIDE
     for y in range(height):
         start = np.uint64((y + 1) * (width + 1) + 1)
         for x in range(width):
             level = levels[y, x]
             padded[start + np.uint64(x)] = level if inside[y, x] else _OUTSIDE
+        padded[start + np.uint64(width)] = _OUTSIDE
     return padded
 
 
@@ -150,7 +154,7 @@ def _descend(padded: Levels, stride: int) -> tuple[_Cells, ByteArray]:
     equal cells the earlier counts as lower.
     """
     parents = np.empty(len(padded), dtype=np.uint32)
-    kinds = np.zeros(len(padded), dtype=np.uint8)
+    kinds = np.zeros((len(padded) + 63) // 64 * 64, dtype=np.uint8)
     # Views in place of index arithmetic: a possibly negative index would stop vectorization.
     first = stride + 1
     up_left, up, left = padded, padded[1:], padded[stride:]
@@ -195,9 +199,17 @@ def _critical_cells(kinds: ByteArray, padded: Levels) -> tuple[IntArray, IntArra
     """Return the minima, and the saddles with their level, made unsigned, in the upper 32 bits."""
     cells = np.empty(len(kinds), dtype=np.uint32)
     count = np.uint64(0)
-    for cell in range(len(kinds)):
-        cells[count] = cell
-        count += np.uint64(kinds[cell] != 0)
+    # They are few, so 64 cells become the bits of a word, and only the set bits are visited.
+    words = kinds.view(np.uint64)
+    for block in range(len(kinds) // 64):
+        bits = np.uint64(0)
+        for word in range(8):
+            flags = (words[8 * block + word] + _SEVEN_BITS) & ~_SEVEN_BITS
+            bits |= flags * _GATHER >> np.uint64(56) << np.uint64(8 * word)
+        while bits:
+            cells[count] = 64 * block + np.int64(trailing_zeros(bits))
+            count += np.uint64(1)
+            bits &= bits - np.uint64(1)
     minima = np.empty(count, dtype=np.int64)
     saddles = np.empty(count, dtype=np.int64)
     minimum_count = saddle_count = 0

@@ -1,6 +1,7 @@
 """From the points of a diagram to the first coefficients of the polynomial with them as roots."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -28,11 +29,25 @@ def polynomial_vector(
     a_j has the angle of e_j, the j-th elementary symmetric function of the warped points, and the
     j-th root of its modulus; `per_point` divides it by the number of points.
     """
+    vector: Float32Array = polynomial_vectors(
+        [check_finite_points(points)], transform, k, per_point
+    )[0]
+    return vector
+
+
+def polynomial_vectors(
+    point_sets: Sequence[FloatArray], transform: Transform, k: int, per_point: bool
+) -> Float32Array:
+    """Return a row for each result of `finite_points`, which is not checked again."""
     if not 1 <= k <= limits.COEFFICIENTS:
         raise InvalidError(f"k is {k}, and must be from 1 to {limits.COEFFICIENTS}")
-    checked = check_finite_points(points)
-    parts = rooted_symmetric_functions(_roots(checked, transform), int(k)).view(np.float64)
-    return (parts / max(len(checked), 1) if per_point else parts).astype(np.float32)
+    coefficients = np.empty((len(point_sets), k), np.complex128)
+    for row, points in enumerate(point_sets):
+        coefficients[row] = rooted_symmetric_functions(_roots(points, transform), int(k))
+    parts = coefficients.view(np.float64)
+    if per_point:
+        parts /= np.array([len(points) or 1.0 for points in point_sets], np.float64)[:, None]
+    return parts.astype(np.float32)
 
 
 def warp(points: ArrayLike, transform: Transform = "R") -> ComplexArray:
@@ -57,19 +72,17 @@ def _roots(points: FloatArray, transform: Transform) -> FloatArray:
     """Return rows of real parts, imaginary parts and moduli, shape (3, N)."""
     if transform not in ("R", "T"):
         raise InvalidError(f'the transform is "R" or "T", not {transform!r}')
-    roots = np.empty((3, len(points)))
-    _warp(points.reshape(-1), transform == "T", roots[0], roots[1], roots[2])
-    return roots
+    return _warp(points, transform == "T")
 
 
 @summing_kernel
-def _warp(
-    pairs: FloatArray, is_t: bool, real: FloatArray, imaginary: FloatArray, moduli: FloatArray
-) -> None:
+def _warp(points: FloatArray, is_t: bool) -> FloatArray:
     """Both warps are (v − u)/√2 · exp(iθ): θ is π(u + v) for R, and √(u² + v²) + π/4 for T.
 
     The library's sine would take longer than all the rest, since it does not run in vector lanes.
     """
+    roots = np.empty((3, len(points)))
+    pairs, real, imaginary, moduli = points.reshape(-1), roots[0], roots[1], roots[2]
     for i in range(len(moduli)):
         u, v = pairs[2 * i], pairs[2 * i + 1]
         angle = math.sqrt(u * u + v * v) + math.pi / 4 if is_t else math.pi * (u + v)
@@ -82,3 +95,4 @@ def _warp(
         moduli[i] = modulus = (v - u) * math.sqrt(0.5)
         real[i] = modulus * (sine * sine - cosine * cosine)
         imaginary[i] = modulus * (-2 * sine * cosine)
+    return roots

@@ -1,6 +1,7 @@
 """A few statistics of a diagram's lifetimes and midpoints."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -33,30 +34,38 @@ _FLOOR = 0.001
 
 def summarize(points: ArrayLike) -> FloatArray:
     """Return the statistics in `SUMMARY_NAMES` of a diagram's `finite_points`; zeros for none."""
-    checked = check_finite_points(points)
-    summary = np.zeros(SUMMARY_SIZE)
-    lifetimes = np.sort(checked[:, 1] - checked[:, 0])
-    if len(checked) and lifetimes[-1] > 0:
-        # NumPy sorts and takes logarithms in vector lanes, which a kernel does not.
-        logs = np.log(np.maximum(lifetimes, math.ulp(0.0)))
-        _summarize(checked, lifetimes, logs, np.sort(checked[:, 0] + checked[:, 1]), summary)
+    summary: FloatArray = summarize_each([check_finite_points(points)])[0]
     return summary
 
 
+def summarize_each(point_sets: Sequence[FloatArray]) -> FloatArray:
+    """Return a row for each result of `finite_points`, which is not checked again."""
+    summaries = np.zeros((len(point_sets), SUMMARY_SIZE))
+    for points, summary in zip(point_sets, summaries, strict=True):
+        sums = points[:, 0] + points[:, 1]
+        sums.sort()  # NumPy sorts in vector lanes, which a kernel does not.
+        _summarize(points, sums, summary)
+    return summaries
+
+
 @summing_kernel
-def _summarize(
-    points: FloatArray, lifetimes: FloatArray, logs: FloatArray, sums: FloatArray, out: FloatArray
-) -> None:
-    """`lifetimes`, their `logs` and the `sums` of birth and death are each in ascending order."""
+def _summarize(points: FloatArray, sums: FloatArray, out: FloatArray) -> None:
+    """The `sums` of birth and death are in ascending order."""
     count = len(points)
     total = weighted_logs = moment = spread = greatest_death = 0.0
     least_birth = 1.0
+    longest = np.zeros(5)
     for i in range(count):
         birth, death = points[i, 0], points[i, 1]
-        total += lifetimes[i]
-        weighted_logs += lifetimes[i] * logs[i]
-        moment += (death - birth) * (birth + death) / 2
+        lifetime = death - birth
+        total += lifetime
+        weighted_logs += lifetime * math.log(lifetime) if lifetime > 0 else 0.0
+        moment += lifetime * (birth + death) / 2
         least_birth, greatest_death = min(least_birth, birth), max(greatest_death, death)
+        for rank in range(5):
+            longest[rank], lifetime = max(longest[rank], lifetime), min(longest[rank], lifetime)
+    if total == 0:
+        return
     mean = moment / total
     for i in range(count):
         birth, death = points[i, 0], points[i, 1]
@@ -66,7 +75,7 @@ def _summarize(
     out[1] = math.log(total + _FLOOR)
     out[2] = math.log(total / count + _FLOOR)
     for place, rank in enumerate((1, 2, 5)):
-        out[3 + place] = math.log((lifetimes[count - rank] if rank <= count else 0.0) + _FLOOR)
+        out[3 + place] = math.log(longest[rank - 1] + _FLOOR)
     if count > 1:
         out[6] = (math.log(total) - weighted_logs / total) / math.log(count)
     out[7], out[8], out[9], out[10] = least_birth, greatest_death, mean, math.sqrt(spread / total)

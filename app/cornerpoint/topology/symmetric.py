@@ -35,7 +35,10 @@ def rooted_symmetric_functions(roots: FloatArray, k: int) -> ComplexArray:
     # Newton's identities lose a factor of up to exp(k² ÷ (4 · head)) in precision.
     head = _largest(roots[2], min(max(k, k * k // 40), roots.shape[1]))
     scales = _scales(roots[2], head, k)
-    of_head = _by_viete(roots, head, scales)
+    per_scale = np.empty(k)
+    for j in range(k):
+        per_scale[j] = 1 / scales[j]
+    of_head = _by_viete(roots, head, per_scale)
     for root in head:
         roots[0, root] = roots[1, root] = 0.0
     of_tail = _by_newton(roots[0], roots[1], scales[k - 1], k)
@@ -44,7 +47,8 @@ def rooted_symmetric_functions(roots: FloatArray, k: int) -> ComplexArray:
     for j in range(1, k + 1):
         scaled = of_tail[j]
         for i in range(1, j + 1):
-            scaled = scaled * (scales[k - 1] / scales[i - 1]) + of_head[i] * of_tail[j - i]
+            ratio = scales[k - 1] * per_scale[i - 1]
+            scaled = complex(scaled.real * ratio, scaled.imag * ratio) + of_head[i] * of_tail[j - i]
         log_scale += math.log(scales[j - 1])
         modulus = abs(scaled)
         if modulus > 0:
@@ -94,19 +98,19 @@ def _scales(moduli: FloatArray, head: IntArray, k: int) -> FloatArray:
 
 
 @kernel
-def _by_viete(roots: FloatArray, head: IntArray, scales: FloatArray) -> ComplexArray:
-    """Return e_0 … e_k of the `head`, each divided by the `scales` up to its own."""
+def _by_viete(roots: FloatArray, head: IntArray, per_scale: FloatArray) -> ComplexArray:
+    """Return e_0 … e_k of the `head`, each divided by the scales up to its own."""
     # Roots of one order of magnitude are mixed. Far smaller ones come later, or would underflow.
     priorities = np.empty(len(head))
     for rank in range(len(head)):
         priorities[rank] = math.frexp(roots[2, head[rank]])[1] // 4 + _scattered(rank)
 
-    functions = np.zeros(len(scales) + 1, np.complex128)
+    functions = np.zeros(len(per_scale) + 1, np.complex128)
     functions[0] = 1.0
     for count, rank in enumerate(_largest(priorities, len(head))):
         x, y = roots[0, head[rank]], roots[1, head[rank]]
-        for j in range(min(count, len(scales) - 1), -1, -1):
-            functions[j + 1] += functions[j] * complex(x / scales[j], y / scales[j])
+        for j in range(min(count, len(per_scale) - 1), -1, -1):
+            functions[j + 1] += functions[j] * complex(x * per_scale[j], y * per_scale[j])
     return functions
 
 
@@ -130,6 +134,8 @@ def _by_newton(real: FloatArray, imaginary: FloatArray, scale: float, k: int) ->
             sum_real += x
             sum_imaginary += y
         sums[j] = complex(sum_real, sum_imaginary)
-        for i in range(1, j + 1):
-            functions[j] += functions[j - i] * sums[i] * (1 / j)
+        total = 0j
+        for i in range(j):
+            total += functions[i] * sums[j - i]
+        functions[j] = complex(total.real / j, total.imag / j)
     return functions

@@ -5,19 +5,21 @@ yellowness (log g − log b). A brighter or a warmer lamp adds a constant to eac
 differences nor lifetimes notice.
 """
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from cornerpoint.arrays import BoolArray, ByteArray, Float32Array
-from cornerpoint.imaging.grids import Grid, GriddedLesion, widen
+from cornerpoint.compiled import kernel
+from cornerpoint.imaging.grids import Grid, GriddedLesion
 
 SCALES = 4
 """The grids of 192, 96, 48 and 24 cells."""
 
-_MARGIN = 14
 # In cells of the 96 grid: the skin keeps clear of the lesion's fading edge.
 _SKIN_FROM, _SKIN_TO = 2.2, 7.2
 # Added before the logarithm, which would blow up the noise in black.
@@ -44,14 +46,12 @@ class ScaledLesion:
     """The lesion's cells at the second scale, at which colors are measured."""
     depths: Float32Array
     """Their distance from the border, as a share of the greatest; 0 outside."""
+    rim: Float32Array
+    """1 on the outer part of the lesion, and 0 elsewhere."""
 
     @property
     def colors(self) -> Scale:
         return self.scales[1]
-
-    @property
-    def rim(self) -> BoolArray:
-        return _rim(self.inside, self.depths)
 
     def in_frame(self, cells: BoolArray) -> BoolArray:
         """Place `cells` of the second scale on the coarse grid of the whole frame."""
@@ -60,14 +60,18 @@ class ScaledLesion:
 
 
 def scale_down(lesion: GriddedLesion) -> ScaledLesion:
-    grid, sums = widen(lesion, _MARGIN)
-    logs = np.log(sums.astype(np.float32) * np.float32(1 / grid.white) + np.float32(_FLARE))
+    grid, logs = lesion.wide, lesion.wide_colors.astype(np.float32)
+    logs *= np.float32(1 / grid.white)
+    logs += np.float32(_FLARE)
+    np.log(logs, out=logs)
     channels = (_CHANNELS @ logs.reshape(3, -1)).reshape(logs.shape)
     pictures, covers = [(channels, _blurred(channels))], [grid.inside.astype(np.float32)]
     for _ in range(1, SCALES):
         height, width = covers[-1].shape
         shape = (height + 1) // 2, (width + 1) // 2
-        channels = np.array([_resized(plane, shape) for plane in pictures[-1][1]])
+        channels = np.empty((3, *shape), np.float32)
+        for plane, target in zip(pictures[-1][1], channels, strict=True):
+            cv2.resize(plane, shape[::-1], target)
         pictures.append((channels, _blurred(channels)))
         covers.append(_resized(covers[-1], shape))
 
@@ -75,7 +79,9 @@ def scale_down(lesion: GriddedLesion) -> ScaledLesion:
     bordered = cv2.copyMakeBorder(inside.view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     depths = _distances_to_zero(bordered)[1:-1, 1:-1]
     depths = depths / depths.max()
-    skin = _skin(pictures[1][0][0], inside, depths)
+    rim = inside & (depths <= _RIM_DEPTH)
+    rim = (rim if rim.any() else inside).astype(np.float32)
+    skin = _skin(pictures[1][0][0], inside, rim)
     skins = [_resized(skin, covers[0].shape), skin]
     for cover in covers[2:]:
         skins.append(_resized(skins[-1], cover.shape))
@@ -83,33 +89,54 @@ def scale_down(lesion: GriddedLesion) -> ScaledLesion:
         Scale(*picture, cover, skin)
         for picture, cover, skin in zip(pictures, covers, skins, strict=True)
     )
-    return ScaledLesion(grid, tuple(scales), inside, depths)
+    return ScaledLesion(grid, tuple(scales), inside, depths, rim)
 
 
-def _skin(lightness: Float32Array, inside: BoolArray, depths: Float32Array) -> Float32Array:
+def _skin(lightness: Float32Array, inside: BoolArray, rim: Float32Array) -> Float32Array:
     """Weigh a ring around the lesion, without what is less than half as bright: a lens's ring."""
     away = _distances_to_zero((~inside).view(np.uint8))
-    lit = lightness > lightness[inside].mean() - np.log(np.float32(2))
+    lit = lightness > cv2.mean(lightness, inside.view(np.uint8))[0] - math.log(2)
     ring = (away > _SKIN_FROM) & (away < _SKIN_TO) & lit
     # The rim counts a little, so that it takes over where the lesion fills the frame.
-    weights: Float32Array = ring + np.float32(0.01) * _rim(inside, depths)
+    weights: Float32Array = ring + np.float32(0.01) * rim
     return weights
-
-
-def _rim(inside: BoolArray, depths: Float32Array) -> BoolArray:
-    rim: BoolArray = inside & (depths <= _RIM_DEPTH)
-    return rim if rim.any() else inside
 
 
 def _distances_to_zero(cells: ByteArray) -> Float32Array:
     return np.asarray(cv2.distanceTransform(cells, cv2.DIST_L2, 3), dtype=np.float32)
 
 
+@kernel
 def _blurred(channels: Float32Array) -> Float32Array:
-    blurred = np.empty_like(channels)
-    for plane, target in zip(channels, blurred, strict=True):
-        cv2.GaussianBlur(plane, (5, 5), 0, target)
+    """Apply the binomial filter 1 4 6 4 1 both ways. The picture is mirrored at its last cells."""
+    _, height, width = channels.shape
+    rows, columns = _mirrored(height), _mirrored(width)
+    blurred, line = np.empty(channels.shape, np.float32), np.empty(width + 4, np.float32)
+    far, near, own = np.float32(1 / 16), np.float32(4 / 16), np.float32(6 / 16)
+    for channel in range(len(channels)):
+        plane = channels[channel]
+        for y in range(height):
+            a, b, d, e = rows[y], rows[y + 1], rows[y + 3], rows[y + 4]
+            for x in range(width):
+                outer, inner = plane[a, x] + plane[e, x], plane[b, x] + plane[d, x]
+                line[x + 2] = far * outer + near * inner + own * plane[y, x]
+            for x in (0, 1, width + 2, width + 3):
+                line[x] = line[columns[x] + 2]
+            for x in range(width):
+                outer, inner = line[x] + line[x + 4], line[x + 1] + line[x + 3]
+                blurred[channel, y, x] = far * outer + near * inner + own * line[x + 2]
     return blurred
+
+
+@kernel
+def _mirrored(length: int) -> NDArray[np.uint32]:
+    """Return the cell that stands for each of −2 … length + 1."""
+    period = max(2 * length - 2, 1)
+    cells = np.empty(length + 4, np.uint32)
+    for place in range(length + 4):
+        cell = abs(place - 2) % period
+        cells[place] = min(cell, period - cell)
+    return cells
 
 
 def _resized(plane: Float32Array, shape: tuple[int, ...]) -> Float32Array:

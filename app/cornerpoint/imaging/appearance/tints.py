@@ -30,7 +30,7 @@ def tint_measures(lesion: ScaledLesion) -> dict[str, FloatArray]:
     return {
         "skin_color": skin,
         "center_color": _zone(channels, center.astype(np.float32)) - from_skin,
-        "rim_color": _zone(channels, lesion.rim.astype(np.float32)) - from_skin,
+        "rim_color": _zone(channels, lesion.rim) - from_skin,
         "color_spread": np.log(quantiles[:, 1:] - quantiles[:, :-1] + _FLOOR).ravel(),
         "color_correlation": layout[0],
         "color_asymmetry": layout[1],
