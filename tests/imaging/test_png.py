@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cornerpoint.errors import TooLargeError
-from cornerpoint.imaging.png import plain_gray
+from cornerpoint.imaging.png import one_bit, plain_gray
 from tests.imaging.files import exif, opened, saved
 
 
@@ -30,6 +30,12 @@ def test_every_filter_gives_what_pillow_gives(width, bits, levels, seed):
     lines[:, 0] = random.integers(0, 5, 20)
     data = gray_png(width, 20, bits, lines.tobytes())
     assert np.array_equal(plain_gray(data, "mask"), opened(data))
+
+
+@given(st.integers(1, 9), st.integers(1, 33), st.integers(0, 999))
+def test_pillow_reads_a_written_mask(height, width, seed):
+    mask = np.random.default_rng(seed).random((height, width)) < 0.5
+    assert np.array_equal(opened(one_bit(mask)), mask)
 
 
 @pytest.mark.parametrize(

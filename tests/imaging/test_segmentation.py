@@ -96,6 +96,11 @@ def test_a_black_blot_on_even_skin_is_not_taken_for_the_lens_ring():
     assert dice(find_mask(np.uint8(np.where(blot[..., None], 20, SKIN)))[0], blot) > 0.9
 
 
+def test_a_lesion_of_nearly_the_skins_color_is_doubtful():
+    pixels = np.where(disc(256, 192, 100)[..., None], np.subtract(SKIN, (7, 10, 10)), SKIN)
+    assert any("uncertain" in warning for warning in find_mask(np.uint8(pixels))[1])
+
+
 def test_of_two_lesions_the_larger_is_taken_with_a_warning():
     larger, smaller = disc(160, 190, 75), disc(400, 190, 60)
     mask, warnings = find_mask(frame(SKIN, larger, smaller))

@@ -1,15 +1,16 @@
-"""A short cut for the usual mask, a plain gray PNG, on which Pillow spends half a JPEG's time."""
+"""Short cuts for masks as plain gray PNGs, on which the libraries spend half a JPEG's time."""
 
 import struct
 
 import numpy as np
 from zlib_ng import zlib_ng
 
-from cornerpoint.arrays import ByteArray
+from cornerpoint.arrays import BoolArray, ByteArray
 from cornerpoint.compiled import kernel
 from cornerpoint.imaging.opening import check_size
 
-_START = b"\x89PNG\r\n\x1a\n\0\0\0\x0dIHDR"
+_SIGNATURE = b"\x89PNG\r\n\x1a\n"
+_START = _SIGNATURE + b"\0\0\0\x0dIHDR"
 # After the size: bits, gray, deflate, adaptive filters, no interlacing.
 _PLAIN_KINDS = (b"\1\0\0\0\0", b"\x08\0\0\0\0")
 _HEADER_END = 33
@@ -39,6 +40,18 @@ def plain_gray(data: bytes, role: str) -> ByteArray | None:
         return None
     levels = _unfiltered(lines)
     return levels if bits == 8 else np.unpackbits(levels, axis=1, count=width)
+
+
+def one_bit(mask: BoolArray) -> bytes:
+    """Return a `mask`, shape (h, w), as a PNG."""
+    height, width = mask.shape
+    lines = np.zeros((height, 1 + (width + 7) // 8), np.uint8)
+    lines[:, 1:] = np.packbits(mask, axis=1)
+    header = b"IHDR" + struct.pack(">IIB4x", width, height, 1)
+    return _SIGNATURE + b"".join(
+        (len(chunk) - 4).to_bytes(4) + chunk + zlib_ng.crc32(chunk).to_bytes(4)
+        for chunk in (header, b"IDAT" + zlib_ng.compress(lines.tobytes(), 2), b"IEND")
+    )
 
 
 def _compressed_lines(data: bytes) -> bytearray | None:

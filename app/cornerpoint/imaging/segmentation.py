@@ -17,6 +17,7 @@ _WINDOW = 2.2
 _WINDOW_SHARES = (0.25, 0.7)
 # Levels, after averaging has taken out the noise.
 _LEAST_CONTRAST = 8
+_FAINT_CONTRAST = 12
 _DOUBTFUL_DICE = 0.85
 _RIVAL_SHARE = 0.25
 _CUT_OFF_SHARE = 0.25
@@ -27,10 +28,11 @@ def find_mask(pixels: ByteArray) -> tuple[BoolArray, list[str]]:
     square = _squeezed(pixels)
     logits = _look(square, pixels.shape)
     scores, rival_share = _strongest_region(logits)
-    if logits.max() < _LEAST_PEAK or _is_featureless(square, scores > 0):
+    region, lit = scores > 0, cv2.inRange(square, (0, 0, 0), (UNLIT, UNLIT, UNLIT)) == 0
+    if logits.max() < _LEAST_PEAK or _is_featureless(square, lit | region):
         raise NoLesionError("No lesion was found in the image. If there is one, send its mask.")
     mask, _ = cleaned(_refined(pixels, scores) > 0)
-    return mask, _warnings(logits, scores > 0, rival_share)
+    return mask, _warnings(logits, region, rival_share, _contrast(square, region, lit & ~region))
 
 
 def _squeezed(pixels: ByteArray) -> ByteArray:
@@ -40,12 +42,17 @@ def _squeezed(pixels: ByteArray) -> ByteArray:
     return square
 
 
-def _is_featureless(square: ByteArray, region: BoolArray) -> bool:
+def _is_featureless(square: ByteArray, seen: BoolArray) -> bool:
     """Whether the lens shows one even color, which the network may take for one large lesion."""
-    seen = (cv2.inRange(square, (0, 0, 0), (UNLIT, UNLIT, UNLIT)) == 0) | region
     inner = cv2.erode(seen.view(np.uint8), np.ones((5, 5), np.uint8))
     extremes = (cv2.minMaxLoc(plane, inner) for plane in cv2.split(square))
     return all(high - low < _LEAST_CONTRAST for low, high, *_ in extremes)
+
+
+def _contrast(square: ByteArray, lesion: BoolArray, skin: BoolArray) -> float:
+    """Return the greatest difference in any channel between the two parts' mean colors."""
+    inside, outside = (cv2.mean(square, part.view(np.uint8)) for part in (lesion, skin))
+    return max(abs(own - other) for own, other in zip(inside, outside, strict=True))
 
 
 def _look(square: ByteArray, shape: tuple[int, ...]) -> Float32Array:
@@ -96,11 +103,13 @@ def _around(start: int, length: int, wanted: float) -> slice:
     return slice(max(start - margin, 0), start + length + margin)
 
 
-def _warnings(logits: Float32Array, region: BoolArray, rival_share: float) -> list[str]:
+def _warnings(
+    logits: Float32Array, region: BoolArray, rival_share: float, contrast: float
+) -> list[str]:
     chances = (1 + np.tanh(logits / 2)) / 2
     expected_dice = 2 * chances[region].sum() / (chances.sum() + region.sum())
     warnings = []
-    if expected_dice < _DOUBTFUL_DICE:
+    if expected_dice < _DOUBTFUL_DICE or contrast < _FAINT_CONTRAST:
         warnings.append("The lesion's outline is uncertain. Check the mask, or send one.")
     if rival_share > _RIVAL_SHARE:
         warnings.append("The image may show several lesions. The most prominent one was taken.")

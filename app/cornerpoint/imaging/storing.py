@@ -7,7 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from cornerpoint.arrays import ByteArray
-from cornerpoint.imaging import dicom, jpeg
+from cornerpoint.imaging import dicom, jpeg, png
 from cornerpoint.imaging.decoding import Size, is_decoded_reduced
 from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.imaging.masks import resized_mask
@@ -35,7 +35,7 @@ def storable_picture(image: bytes) -> tuple[bytes, str]:
 
 
 def thumbnail(lesion: Lesion) -> bytes:
-    """Return a small JPEG of the whole frame. OpenCV halves far faster than it shrinks otherwise."""
+    """Return a small JPEG of the whole frame. Halving is far faster than any other reduction."""
     pixels = lesion.pixels
     if max(lesion.mask.shape) >= _LEAST_HALVED_SIDE:
         pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5), np.uint8)
@@ -44,7 +44,7 @@ def thumbnail(lesion: Lesion) -> bytes:
 
 def storable_mask(lesion: Lesion) -> bytes:
     """Return the mask as a 1-bit PNG at the size at which it is described."""
-    return _encoded(".png", lesion.mask.view(np.uint8), cv2.IMWRITE_PNG_BILEVEL, 1)
+    return png.one_bit(lesion.mask)
 
 
 def frame_mask_png(stored_mask: bytes, frame_size: Size) -> bytes:
