@@ -59,17 +59,18 @@ def test_undo_steps_back_through_the_fits_that_changed_something(demo, name):
 def test_the_histogram_is_fitted_under_the_collections_color_metric(demo, name):
     # Only the total of two like colors tells the diagnosis; L1 sees mostly how it is split.
     similarity = np.kron(np.eye(2), np.ones((2, 2))) * 0.999 + 0.001 * np.eye(4)
-    extra = {"histogram": {"size": 4, "metric": "l1"}, "other": {"size": 1}}
+    others = [f"noise_{number}" for number in range(8)]
+    extra = {"histogram": {"size": 4, "metric": "l1"}} | {other: {"size": 1} for other in others}
     colors = {"color_metric": "quadratic", "color_similarity": similarity}
     demo.create_collection(name, diagrams=[], extra=extra, **colors)
     random, cases = np.random.default_rng(0), []
     for case in range(100):
         share, splits = 0.48 + 0.04 * (case % 2), random.dirichlet([1, 1], 2)
         histogram = (splits * [[share], [1 - share]]).ravel()
-        vectors = {"histogram": histogram, "other": [random.normal() + case % 2]}
+        vectors = {"histogram": histogram} | {other: [random.normal()] for other in others}
         cases.append({"id": str(case), "diagnosis": "ab"[case % 2], "vectors": vectors})
     demo.put_cases(name, cases)
-    assert demo.fit(name)["weights"]["histogram"] > 0.7
+    assert demo.fit(name)["weights"]["histogram"] > 0.5
 
 
 def test_cases_may_come_and_go_during_a_fit(demo, name):

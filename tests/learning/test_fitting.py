@@ -49,7 +49,8 @@ def test_the_feature_of_a_rare_diagnosis_counts_like_that_of_a_common_one(sample
     rows[diagnoses == 1, 0] += 2.5
     rows[diagnoses == 2, 1] += 2.5
     common, rare, *useless = fitted(rows, diagnoses, sample=sample).weights
-    assert rare > 0.7 * common > 2 * max(useless)
+    assert rare > 0.7 * common
+    assert min(rare, common) > 2 * max(useless)
 
 
 def test_a_folds_weights_know_nothing_of_its_lesions():

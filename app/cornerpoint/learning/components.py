@@ -13,12 +13,13 @@ from cornerpoint.arrays import BoolArray, Float32Array, FloatArray, IntArray
 
 # The starting weights count as this many anchors, in a Dirichlet prior. Its tails are heavy,
 # so one feature that clearly tells the diagnosis can still take most of the weight.
-_PRIOR_ANCHORS = 10.0
+_PRIOR_ANCHORS = 6.0
 # Added to each anchor's chance, so that a mislabeled or hopeless one pulls little.
-_SLACK = 0.02
+_SLACK = 0.05
 _SHARPNESS = (1.0, 300.0)
-# The likeliest sharpness heeds the nearest few. A softer pick ranks ten of them better.
-_SOFTENING = 0.65
+# A sharp pick heeds only the nearest few, and is right even when most of D is noise. At this price
+# a feature must earn its weight.
+_PRICE_OF_SHARPNESS = 0.02
 _STEPS = 40
 
 Loss = Callable[[FloatArray], tuple[float, FloatArray]]
@@ -39,9 +40,7 @@ def likeliest_weights(near: Neighborhoods, start: FloatArray) -> FloatArray:
     """Return weights, shape (features,), that sum to 1 as `start` does."""
     if not (near.alike * near.stands_for).any():
         return start
-    loss = loss_of(near, start)
-    sharpness, weights = _minimize(loss, _SHARPNESS, start)
-    return _minimize(loss, (_SOFTENING * sharpness,) * 2, weights)[1]
+    return _minimize(loss_of(near, start), start)
 
 
 def loss_of(near: Neighborhoods, start: FloatArray) -> Loss:
@@ -64,14 +63,12 @@ def loss_of(near: Neighborhoods, start: FloatArray) -> Loss:
         slopes = odds * (alike - right[:, None]) * pulls[:, None]
         value = -importance @ np.log(right + _SLACK) - prior @ np.log(factors / factors.sum())
         gradient = slopes.ravel() @ distances - prior / factors + prior.sum() / factors.sum()
-        return float(value), gradient
+        return float(value + _PRICE_OF_SHARPNESS * factors.sum()), gradient + _PRICE_OF_SHARPNESS
 
     return loss
 
 
-def _minimize(
-    loss: Loss, sharpness: tuple[float, float], weights: FloatArray
-) -> tuple[float, FloatArray]:
+def _minimize(loss: Loss, weights: FloatArray) -> FloatArray:
     """Descend on log sharpness and the weights' square roots, in which the curvature is even."""
     from scipy.optimize import minimize
 
@@ -84,7 +81,7 @@ def _minimize(
         along = gradient @ shares
         return value, total * np.append(along, 2 * roots * (gradient - along) / (roots @ roots))
 
-    limits = np.log(sharpness)
+    limits = np.log(_SHARPNESS)
     found = minimize(
         objective,
         np.append(limits.mean(), np.sqrt(weights)),
@@ -93,4 +90,4 @@ def _minimize(
         bounds=[limits, *[(0.005, None)] * len(weights)],
         options={"maxiter": _STEPS, "ftol": 1e-5},
     )
-    return unpacked(found.x)
+    return unpacked(found.x)[1]

@@ -1,6 +1,6 @@
 """Predicting the vote on cases not yet shown, by kernel ridge regression on the voted ones.
 
-The query counts as an example with the top vote, and a case like no example gets a vote of 0.
+The query counts as a liked example, and a case like no example gets a vote of 0.
 """
 
 from dataclasses import replace
@@ -9,12 +9,15 @@ import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.learning.chart import Chart, gaps
-from cornerpoint.learning.votes import TOP_VOTE, Votes
+from cornerpoint.learning.votes import Votes
 
-BANDWIDTH = 0.7
-RIDGE = 0.5
+BANDWIDTH = 0.8
+RIDGE = 1.0
+QUERY_VOTE = 2.25
 REACH = 1.6
 """How much farther out than the liked cases to look: nearness favors cases toward the center."""
+CLEAR_RADIUS = 1.6
+"""In typical radii. Nearer to the center, a case is less clearly of any one kind."""
 
 _GREATEST_FLOAT32 = float(np.finfo(np.float32).max)
 
@@ -56,12 +59,14 @@ class _Regression:
     def __init__(self, chart: Chart, rows: Float32Array, counts: FloatArray) -> None:
         self.chart = chart
         self._places = chart.places(rows)
-        self._votes = np.concatenate([[TOP_VOTE], counts])
+        self._votes = np.concatenate([[QUERY_VOTE], counts])
         kernel = self._kernel(self._places) + RIDGE * np.eye(len(rows))
         self._pulls = np.linalg.solve(kernel, self._votes)
 
     def predict(self, rows: Float32Array) -> FloatArray:
-        votes: FloatArray = (self._kernel(self.chart.places(rows)) * self._pulls).sum(axis=1)
+        places = self.chart.places(rows)
+        clarity = np.sqrt(np.minimum(np.exp(places[:, -1]) / CLEAR_RADIUS, 1.0))
+        votes: FloatArray = clarity * (self._kernel(places) * self._pulls).sum(axis=1)
         return votes
 
     def ideal(self) -> FloatArray:
