@@ -1,26 +1,31 @@
 """The one way in which hot loops are compiled."""
 
+import hashlib
+import inspect
+import re
+import sys
 from collections.abc import Callable
-from typing import ParamSpec, TypeVar, cast
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
-# Without the GIL, requests run on every core. Python's error model would guard each division.
-_OPTIONS = {"cache": True, "nogil": True, "error_model": "numpy"}
+_OWN_IMPORT = re.compile(r"^from (cornerpoint[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 
 
 def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Compile `function` with strict floating-point arithmetic."""
-    return cast(Callable[_Arguments, _Result], numba.njit(**_OPTIONS)(function))
+    return _compiled(function)
 
 
 def summing_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Compile `function`, letting sums be reordered into vector lanes. Infinities stay valid."""
-    compiler = numba.njit(fastmath={"reassoc", "contract", "nsz"}, **_OPTIONS)
-    return cast(Callable[_Arguments, _Result], compiler(function))
+    return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def inner_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
@@ -28,5 +33,28 @@ def inner_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments
 
     It counts no references to its arguments, which can cost more than a short function's own work.
     """
-    compiler = numba.njit(_nrt=False, no_cpython_wrapper=True, **_OPTIONS)
-    return cast(Callable[_Arguments, _Result], compiler(function))
+    return _compiled(function, _nrt=False, no_cpython_wrapper=True)
+
+
+def _compiled(
+    function: Callable[_Arguments, _Result], **options: Any
+) -> Callable[_Arguments, _Result]:
+    # Numba's cache sees changes to a kernel's own file only, and not to what it took from others.
+    function.__qualname__ += f"_{_digest(function.__module__)}"
+    # Without the GIL, requests run on every core. Python's error model would guard each division.
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # No folder is writable.
+        dispatcher.enable_caching()
+    return cast(Callable[_Arguments, _Result], dispatcher)
+
+
+@cache
+def _digest(module: str) -> str:
+    """Return a name for a module's source, and that of all our modules that it imports."""
+    source = Path(inspect.getfile(sys.modules[module])).read_text("utf-8")
+    digest = hashlib.sha256(source.encode())
+    for parent, names in _OWN_IMPORT.findall(source):
+        for imported in (parent, *(f"{parent}.{name}" for name in re.findall(r"\w+", names))):
+            if imported in sys.modules:
+                digest.update(_digest(imported).encode())
+    return digest.hexdigest()[:8]

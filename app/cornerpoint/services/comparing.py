@@ -15,7 +15,5 @@ def compare(pair: DiagramPair) -> Comparison:
     distance, pairs = bottleneck_matching(pair.a, pair.b)
     return {
         "distance": distance if distance < math.inf else None,
-        "matching": [
-            (None if a == DIAGONAL else a, None if b == DIAGONAL else b) for a, b in pairs.tolist()
-        ],
+        "matching": [[None if row == DIAGONAL else row for row in pair] for pair in pairs.tolist()],
     }

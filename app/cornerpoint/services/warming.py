@@ -1,25 +1,27 @@
 """Compiling the kernels, or loading them from their cache, before any request waits for one."""
 
-from contextlib import suppress
+import logging
+import subprocess
+import sys
 
 import numpy as np
+from numba.core.event import Listener, install_listener
 
 from cornerpoint.color.space import ColorSpace
 from cornerpoint.descriptor.features import features_of
 from cornerpoint.descriptor.presets import PRESETS
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.descriptor.vectors import describe, describe_lesion
-from cornerpoint.errors import NotFoundError, UnavailableError
 from cornerpoint.imaging.lesion import read_lesion
 from cornerpoint.imaging.synthetic import synthetic_lesion
 from cornerpoint.index import cases
 from cornerpoint.index.layout import Layout, Metric
 from cornerpoint.learning.chart import Chart, gaps, survey
 from cornerpoint.learning.solver import nonnegative_least_squares
-from cornerpoint.services.service import Service
-from cornerpoint.services.staging import sweep
 from cornerpoint.topology.bottleneck import bottleneck_matching
 from cornerpoint.topology.sketches import lower_bounds
+
+_log = logging.getLogger(__name__)
 
 
 def _describing() -> None:
@@ -52,25 +54,33 @@ def _voting() -> None:
     gaps(places, places)
 
 
-# Each stands alone, so that a first start can compile them side by side.
-WARM_UPS = (
-    _describing,
-    _matching,
-    _bounding,
-    cases.warm_up,
-    _voting,
-)
-
-
-def warm_up() -> None:
-    for step in WARM_UPS:
+def _all_but_describing() -> None:
+    for step in (cases.warm_up, _matching, _bounding, _voting):
         step()
 
 
-def load_collections(service: Service) -> None:
-    """Bring every collection into memory. One that fails is tried again when it is asked for."""
-    with suppress(UnavailableError):
-        sweep(service.database, at_start=True)
-        for name in service.names():
-            with suppress(NotFoundError):
-                service.view(name)
+class _SecondCore(Listener):  # type: ignore[misc]
+    """Once a kernel proves not to be in the cache, has another process compile half of them."""
+
+    process: subprocess.Popen[bytes] | None = None
+
+    def on_start(self, _event: object) -> None:
+        if self.process is None:
+            _log.info("compiling for this processor, which only the first start does")
+            command = [sys.executable, "-P", "-m", __name__]
+            self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL)
+
+    def on_end(self, _event: object) -> None:
+        pass
+
+
+def warm_up() -> None:
+    with install_listener("numba:compile", second := _SecondCore()):
+        _describing()
+    if second.process:
+        second.process.wait()  # Whatever it fails to store is compiled here.
+    _all_but_describing()
+
+
+if __name__ == "__main__":
+    _all_but_describing()
