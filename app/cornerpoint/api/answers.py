@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from fastapi import Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 from typing_extensions import TypedDict
 
@@ -26,10 +27,8 @@ class Problem(TypedDict):
     detail: str
 
 
-class Answer(Response):
+class Answer(JSONResponse):
     """Writes NumPy arrays as lists, and a cornerline's infinite death as null."""
-
-    media_type = "application/json"
 
     def render(self, content: Any) -> bytes:
         return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)

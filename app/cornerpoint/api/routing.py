@@ -15,7 +15,7 @@ from cornerpoint.api.access import admit, refuse_foreign_pages
 from cornerpoint.api.answers import PROBLEM_MEDIA_TYPE, Answer
 from cornerpoint.api.bodies import MULTIPART, Budget, Intake, checked, parse_json
 from cornerpoint.errors import InvalidError
-from cornerpoint.services.keys import Role
+from cornerpoint.services.keys import Caller, Keys, Role
 from cornerpoint.validation import refuse_unknown
 
 COLLECTION = "/v1/collections/{name}"
@@ -78,7 +78,7 @@ class GuardedRoute(APIRoute):
             if role == "public":
                 return await handle(request)
             state = request.app.state
-            request.state.caller = await to_thread.run_sync(admit, state.keys, request, role)
+            request.state.caller = await _admitted(state.keys, request, role)
             if request.scope["query_string"]:
                 refuse_unknown("query parameter", request.query_params, parameters)
             traffic: Traffic = state.traffic
@@ -114,6 +114,13 @@ class GuardedRoute(APIRoute):
                 async with traffic.large_json:
                     body = await to_thread.run_sync(_from_json, model, text)
             return await handle(_CheckedRequest(request, body))
+
+
+async def _admitted(keys: Keys, request: Request, role: str) -> Caller:
+    """A key is found in SQLite sooner than a thread wakes. Postgres may keep one waiting."""
+    if keys.are_local:
+        return admit(keys, request, role)
+    return await to_thread.run_sync(admit, keys, request, role)
 
 
 def _from_json(model: type[BaseModel], text: bytes) -> BaseModel:

@@ -19,7 +19,7 @@ class DiagramPair(Input):
 class Comparison(TypedDict):
     distance: float | None
     """Null when it is infinite, as it is between unequal numbers of cornerlines."""
-    matching: list[tuple[int | None, int | None]]
+    matching: list[list[int | None]]
     """Pairs of a point of `a` and a point of `b`, counted from 0, with null for the diagonal.
 
     Each point is in one pair. There are none when the distance is infinite.

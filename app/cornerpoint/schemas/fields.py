@@ -48,10 +48,8 @@ _DEATH = core_schema.union_schema(
 _POINT = core_schema.tuple_schema([_NUMBER, _DEATH], strict=False)
 _POINT_SCHEMA = {
     "type": "array",
-    "prefixItems": [
-        {"type": "number"},
-        {"anyOf": [{"type": "number"}, {"enum": [None, "inf", "Infinity"]}]},
-    ],
+    # Not prefixItems, which many tools that read OpenAPI cannot take.
+    "items": {"anyOf": [{"type": "number"}, {"enum": [None, "inf", "Infinity"]}]},
     "minItems": 2,
     "maxItems": 2,
     "description": "[birth, death]. A cornerline's death is null.",

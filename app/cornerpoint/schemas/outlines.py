@@ -10,7 +10,7 @@ from cornerpoint.schemas.cases import Picture
 from cornerpoint.schemas.fields import DOCUMENTED
 
 Polygon = Annotated[
-    FloatArray, GetPydanticSchema(lambda _type, handler: handler(list[tuple[float, float]]))
+    FloatArray, GetPydanticSchema(lambda _type, handler: handler(list[list[float]]))
 ]
 
 

@@ -40,7 +40,7 @@ class Caller:
 class Keys:
     def __init__(self, settings: Settings, database: Database) -> None:
         self._database = database
-        self.place = database.place
+        self.place, self.are_local = database.place, database.is_sqlite
         self._on_loopback = is_loopback(settings.host)
         self._environment_digest = settings.api_key and _digest(settings.api_key.get_secret_value())
 

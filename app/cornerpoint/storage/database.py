@@ -10,7 +10,6 @@ from typing import Any
 import orjson
 from sqlalchemy import URL, Connection, create_engine, event, exc, make_url
 
-from cornerpoint import limits
 from cornerpoint.config import Settings
 from cornerpoint.errors import InvalidError, UnavailableError
 from cornerpoint.storage.scrubbing import Scrubber
@@ -36,7 +35,7 @@ class Database:
             isolation_level="AUTOCOMMIT",
             hide_parameters=True,
             pool_size=8,
-            max_overflow=limits.REQUESTS_IN_FLIGHT if self.is_sqlite else 16,
+            max_overflow=-1 if self.is_sqlite else 16,
             pool_use_lifo=True,
             pool_pre_ping=not self.is_sqlite,
             connect_args={}
