@@ -5,6 +5,7 @@ Gaps are in 256ths of a step, less the half step by which a code may miss its va
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,82 +14,112 @@ from cornerpoint.compiled import inner_kernel, kernel
 from cornerpoint.index import lanes
 from cornerpoint.index.codes import BLOCK, STRIP, TOP, Codes, WordArray
 from cornerpoint.index.layout import Metric
+from cornerpoint.index.merging import Merger, merged
 from cornerpoint.index.nearest import Question
 
 FULL = 0xFFFF
 
-# For each line of a strip and each of its two columns, a plan has these four vectors.
+# For each line of a strip and each of its two parts, a plan has these four vectors.
 _ABOVE, _BELOW, _OUTSIDE, _WEIGHT = (BLOCK * place for place in range(4))
 _SIDE = 4 * BLOCK
 PLAN_SIZE = STRIP * 2 * _SIDE
 
+# |(x, y)| ≥ a·max(|x|, |y|) + b·min(|x|, |y|) when a² + b² ≤ 1. These lose 2.6% on average.
+_OCTAGON = 0.9238, 0.3826
 _HALF_STEP = 129
-_BLOCKS_AHEAD = 12
+_BLOCKS_AHEAD = 64
 
 
-@inner_kernel
-def _weight(codes: Codes, question: Question, feature: int, line: int, side: int) -> float:
-    weight: float = question.factors[feature] * codes.shares[line, side]
-    if question.metrics[feature] == Metric.L1:
-        weight *= question.units[codes.columns[line, side]]
-    return weight
+class Aim(NamedTuple):
+    """A question in the terms of one segment's codes."""
+
+    parts: FloatArray
+    """Shape (2·lines,): the merged query."""
+    weights: FloatArray
+    """The same shape: D is at least the sum, or a feature's sum, of gaps times these."""
+    strips: IntArray
+    """Those that weigh anything, in the order in which they are read."""
+    progress: FloatArray
+    """For each of them, the share of a typical sum that has been read with it."""
 
 
 @kernel
-def strip_order(codes: Codes, question: Question) -> IntArray:
-    """Return the strips that weigh anything, those first that should add most for their bytes.
+def aim_at(codes: Codes, question: Question) -> Aim:
+    """Put those strips first that should add most for their bytes.
 
     Under the maximum a feature's strips stay together, and features go by their whole gain.
     """
-    features, lines = codes.strip_features, codes.strip_lines
-    order, count = np.empty(len(features), np.int64), 0
-    gains: FloatArray = np.empty(len(features))
-    for strip in range(len(features)):
-        gain = 0.0
-        for line in range(lines[strip], lines[strip + 1]):
-            for side in range(2):
-                off_center = question.query[codes.columns[line, side]] - codes.centers[line, side]
-                gap = math.sqrt(codes.spreads[line, side] ** 2 + off_center**2)
-                gain += _weight(codes, question, features[strip], line, side) * gap
+    features, lines = codes.merger.line_features, codes.strip_lines
+    parts = merged(codes.merger, question.query.reshape(1, -1))[0]
+    weights = _weights(codes.merger, question)
+    gains, ranks = np.zeros(len(lines) - 1), np.empty(len(lines) - 1)
+    for strip in range(len(gains)):
+        for at in range(2 * lines[strip], 2 * lines[strip + 1]):
+            gap = math.sqrt(codes.spreads[at] ** 2 + (parts[at] - codes.centers[at]) ** 2)
+            gains[strip] += weights[at] * gap
+        ranks[strip] = gains[strip]
         if not question.by_maximum:
-            gain /= lines[strip + 1] - lines[strip] + 0.5
-        elif strip and features[strip - 1] == features[strip]:
-            gain += gains[strip - 1]
-        gains[strip] = gain
-    for strip in range(len(features) - 1, 0, -1):
-        if question.by_maximum and features[strip - 1] == features[strip]:
-            gains[strip - 1] = gains[strip]
-    for strip in range(len(features)):
-        if gains[strip] > 0:
+            ranks[strip] /= lines[strip + 1] - lines[strip] + 0.5
+        elif strip and features[lines[strip - 1]] == features[lines[strip]]:
+            ranks[strip] += ranks[strip - 1]
+    for strip in range(len(gains) - 1, 0, -1):
+        if question.by_maximum and features[lines[strip - 1]] == features[lines[strip]]:
+            ranks[strip - 1] = ranks[strip]
+    order, count = np.empty(len(gains), np.int64), 0
+    for strip in range(len(gains)):
+        if ranks[strip] > 0:
             at = count
-            while at and gains[order[at - 1]] < gains[strip]:
+            while at and ranks[order[at - 1]] < ranks[strip]:
                 order[at] = order[at - 1]
                 at -= 1
             order[at] = strip
             count += 1
-    return order[:count]
+    progress, whole, read = np.empty(count), gains.sum(), 0.0
+    for at in range(count):
+        read += gains[order[at]]
+        progress[at] = read / whole
+    return Aim(parts, weights, order[:count], progress)
+
+
+@kernel
+def _weights(merger: Merger, question: Question) -> FloatArray:
+    weights = np.full(2 * len(merger.line_features), math.inf)
+    for feature, factor in enumerate(question.factors):
+        metric = question.metrics[feature]
+        if factor == 0 or metric == Metric.COSINE:
+            continue
+        for column in range(question.offsets[feature], question.offsets[feature + 1]):
+            at, coefficient = 2 * merger.lines[column], merger.coefficients[column]
+            if metric != Metric.L1:
+                weights[at], weights[at + 1] = factor * _OCTAGON[0], factor * _OCTAGON[1]
+                continue
+            # Units may have changed since the columns were merged: the one that fell most counts.
+            at += coefficient.imag != 0
+            change = question.units[column] / abs(coefficient.real + coefficient.imag)
+            weights[at] = min(weights[at], factor * change)
+    for at in range(len(weights)):
+        weights[at] = 0 if weights[at] == math.inf else weights[at]
+    return weights
 
 
 @inner_kernel
-def plan_strip(codes: Codes, question: Question, strip: int, unit: float, plan: WordArray) -> bool:
+def plan_strip(codes: Codes, aim: Aim, strip: int, unit: float, plan: WordArray) -> bool:
     """Put the query and the weights in the strip's own terms. Say if it lies outside the codes."""
-    feature, at, is_outside = codes.strip_features[strip], 0, False
-    for line in range(codes.strip_lines[strip], codes.strip_lines[strip + 1]):
-        for side in range(2):
-            step = codes.steps[line, side]
-            place = (question.query[codes.columns[line, side]] - codes.lows[line, side]) / step
-            # Clipping both to one box never increases a gap.
-            clipped = min(max(place, 0.0), TOP)
-            above = math.ceil(256 * clipped) + _HALF_STEP
-            below = max(math.floor(256 * clipped) - _HALF_STEP, 0)
-            outside = int(min(256 * abs(place - clipped), FULL))
-            weight = 256 * _weight(codes, question, feature, line, side) * step / unit
-            lanes.store_words(plan, at + _ABOVE, lanes.same_words(above))
-            lanes.store_words(plan, at + _BELOW, lanes.same_words(below))
-            lanes.store_words(plan, at + _OUTSIDE, lanes.same_words(outside))
-            lanes.store_words(plan, at + _WEIGHT, lanes.same_words(int(min(weight, FULL))))
-            is_outside |= outside > 0
-            at += _SIDE
+    at, is_outside = 0, False
+    for part in range(2 * codes.strip_lines[strip], 2 * codes.strip_lines[strip + 1]):
+        place = (aim.parts[part] - codes.lows[part]) / codes.steps[part]
+        # Clipping both to one box never increases a gap.
+        clipped = min(max(place, 0.0), TOP)
+        above = math.ceil(256 * clipped) + _HALF_STEP
+        below = max(math.floor(256 * clipped) - _HALF_STEP, 0)
+        outside = int(min(256 * abs(place - clipped), FULL))
+        weight = 256 * aim.weights[part] * codes.steps[part] / unit
+        lanes.store_words(plan, at + _ABOVE, lanes.same_words(above))
+        lanes.store_words(plan, at + _BELOW, lanes.same_words(below))
+        lanes.store_words(plan, at + _OUTSIDE, lanes.same_words(outside))
+        lanes.store_words(plan, at + _WEIGHT, lanes.same_words(int(min(weight, FULL))))
+        is_outside |= outside > 0
+        at += _SIDE
     return is_outside
 
 
@@ -113,12 +144,16 @@ def add_strip(
     """
     words, first = codes.words, codes.strip_lines[strip]
     lines, start = codes.strip_lines[strip + 1] - first, first * len(bounds)
-    kept = 0
+    for block in blocks[:_BLOCKS_AHEAD]:
+        for line in range(lines):
+            lanes.prefetch(words, start + (block * lines + line) * BLOCK)
     for position in range(len(blocks)):
         slot = blocks[position] * BLOCK
         coming = blocks[min(position + _BLOCKS_AHEAD, len(blocks) - 1)] * BLOCK
         total = lanes.same_words(0) if restart else lanes.load_words(sums, slot)
-        for line in range(lines):
+        for line in range(STRIP):  # A fixed count, which the compiler unrolls.
+            if line == lines:
+                break
             lanes.prefetch(words, start + coming * lines + line * BLOCK)
             pairs = lanes.load_words(words, start + slot * lines + line * BLOCK)
             at = 2 * _SIDE * line
@@ -143,7 +178,11 @@ def add_strip(
         bound = lanes.greater(total, lanes.load_words(bounds, slot))
         lanes.store_words(sums, slot, total)
         lanes.store_words(bounds, slot, bound)
-        least = lanes.least(bound)
+        lowest[position] = lanes.least(bound)
+    # In a loop of its own, so that no load above waits to learn where these stores go.
+    kept = 0
+    for position in range(len(blocks)):
+        least = lowest[position]
         blocks[kept], lowest[kept] = blocks[position], least
         kept += least <= cutoff
     return kept

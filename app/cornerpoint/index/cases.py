@@ -59,7 +59,7 @@ class CaseIndex:
                 for wanted in gone:
                     slots = parts[at].slots_of(wanted)
                     if len(slots := slots[slots >= 0]):
-                        removed += [label.diagnosis for label in LabelList(part.table[:, slots])]
+                        removed += [label.diagnosis for label in LabelList.of(part.table[:, slots])]
                         parts[at] = parts[at].without(slots)
             self._publish(self._appended(parts, added, rows))
             self._diagnoses.update([label.diagnosis for label in labels])
@@ -105,13 +105,13 @@ class CaseIndex:
             slots = part.slots_of(wanted)
             table[:, slots >= 0] = part.table[:, slots[slots >= 0]]
         table = table[:, table[TEXT] != 0]
-        return list(LabelList(table)), read_rows(table, self.layout.width)
+        return list(LabelList.of(table)), read_rows(table, self.layout.width)
 
     def members(self, selection: Selection) -> list[str]:
         """Return the sorted ids of the selected cases, with every picture of each lesion."""
         parts, ids = self._parts, []
         for part, allowed in zip(parts, selected(parts, selection), strict=True):
-            ids += LabelList(part.table[:, allowed]).ids
+            ids += LabelList.of(part.table[:, allowed]).ids
         return sorted(ids)
 
     def diagnosis_counts(self) -> dict[str, int]:

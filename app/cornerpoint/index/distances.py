@@ -39,23 +39,15 @@ def _distances(
     left, right = np.require(left, np.float32, "CW"), np.require(right, np.float32, "CW")
     if not units.shape == left.shape[1:] == right.shape[1:] == (layout.width,):
         raise ValueError(f"units and rows must have {layout.width} columns")
-    distances = np.empty((len(right), len(layout.sizes)))
-    ones = np.ones(layout.width, np.float32)
-    _fill_distances(layout.offsets, layout.metric_codes, units, ones, left, right, distances)
-    return distances
+    return row_distances(layout.offsets, layout.metric_codes, units, left, right)
 
 
 @kernel
-def _fill_distances(
-    offsets: IntArray,
-    metrics: IntArray,
-    units: FloatArray,
-    ones: Float32Array,
-    left: Float32Array,
-    right: Float32Array,
-    distances: FloatArray,
-) -> None:
-    unscaled = lanes.floats_at(ones.ctypes.data)
+def row_distances(
+    offsets: IntArray, metrics: IntArray, units: FloatArray, left: Float32Array, right: Float32Array
+) -> FloatArray:
+    """Return shape (n, features). `left` has one row, or as many as `right`."""
+    distances, unscaled = np.empty((len(right), len(metrics))), np.ones(len(units), np.float32)
     for row in range(len(right)):
         a = lanes.floats_at(left[min(row, len(left) - 1)].ctypes.data)
         b = lanes.floats_at(right[row].ctypes.data)
@@ -64,13 +56,14 @@ def _fill_distances(
             distances[row, feature] = feature_distance(
                 metrics[feature], start, stop, units, a, b, unscaled
             )
+    return distances
 
 
 @inner_kernel
 def feature_distance(
     metric: int, start: int, stop: int, units: FloatArray, a: Any, b: Any, unscale: Any
 ) -> float:
-    """Return the distance of a[start:stop] from (b·unscale)[start:stop], all pointers to floats."""
+    """Return the distance of a[start:stop] from (b·unscale)[start:stop]: arrays or pointers."""
     sums = squares_a = squares_b = lanes.zeros_like(lanes.load_reals(a, start, stop))
     moduli = lanes.zeros_like(lanes.pair_roots(sums))
     for at in range(start, stop, lanes.REALS):

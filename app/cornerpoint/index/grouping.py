@@ -5,7 +5,8 @@ from numpy.typing import NDArray
 
 from cornerpoint.arrays import Float32Array, FloatArray, IntArray
 from cornerpoint.compiled import kernel, summing_kernel
-from cornerpoint.index.codes import BLOCK, Ranges
+from cornerpoint.index.codes import BLOCK
+from cornerpoint.index.ranges import Ranges
 from cornerpoint.index.vectors import LIST
 
 Sketches = NDArray[np.int8]
@@ -20,13 +21,13 @@ def sketch_plan(ranges: Ranges, importance: FloatArray) -> tuple[IntArray, Float
     """Return the columns that weigh most, and what to multiply each by to fit a byte."""
     gains = ranges.spreads * importance
     columns = np.sort(np.argsort(-gains)[:SKETCH_COLUMNS])
-    relative = gains[columns] / (gains.max() or 1)
+    relative = gains[columns] / (gains.max(initial=0) or 1)
     return columns, 127 / _SKETCH_SPREADS * relative / np.maximum(ranges.spreads[columns], 1e-60)
 
 
 @kernel
 def sketch(
-    rows: Float32Array, centers: FloatArray, columns: IntArray, scales: FloatArray, out: Sketches
+    rows: FloatArray, centers: FloatArray, columns: IntArray, scales: FloatArray, out: Sketches
 ) -> None:
     for row in range(len(rows)):
         for at in range(len(columns)):

@@ -5,7 +5,7 @@ A case is four fields, each ended by a zero byte. One that may be None begins wi
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, overload
+from typing import NamedTuple, Self, overload
 
 import numpy as np
 
@@ -65,9 +65,12 @@ def point_at(table: IntArray, text: ByteArray) -> None:
 class LabelList(Sequence[Labels]):
     """A copy of some cases' labels. Each becomes an object only when it is asked for."""
 
-    def __init__(self, table: IntArray) -> None:
-        self._text = read_text(table)
-        self._count: int = table.shape[1]
+    def __init__(self, text: ByteArray, count: int) -> None:
+        self._text, self._count = text, count
+
+    @classmethod
+    def of(cls, table: IntArray) -> Self:
+        return cls(read_text(table), table.shape[1])
 
     @cached_property
     def _fields(self) -> list[str]:

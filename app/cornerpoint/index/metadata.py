@@ -116,7 +116,7 @@ def _parsed(table: IntArray) -> Iterator[list[dict[str, object]]]:
     ends = table[TEXT_SIZE].cumsum()
     cuts = np.searchsorted(ends, np.arange(0, ends[-1], _CHUNK_BYTES), side="right")
     for start, stop in pairwise([*cuts.tolist(), len(ends)]):
-        yield orjson.loads(f"[{','.join(LabelList(table[:, start:stop]).metadata)}]")
+        yield orjson.loads(f"[{','.join(LabelList.of(table[:, start:stop]).metadata)}]")
 
 
 def _head(column: Column, count: int) -> Column:

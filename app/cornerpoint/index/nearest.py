@@ -4,13 +4,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cornerpoint.arrays import BoolArray, Float32Array, FloatArray, IntArray
+from cornerpoint.arrays import BoolArray, ByteArray, Float32Array, FloatArray, IntArray
 from cornerpoint.compiled import inner_kernel, kernel
 from cornerpoint.index import lanes
-from cornerpoint.index.distances import feature_distance
-from cornerpoint.index.table import ABSENT, FIELDS, LESION, ROW, TEXT, UNSCALE, compare_ids
+from cornerpoint.index.distances import feature_distance, row_distances
+from cornerpoint.index.table import (
+    ABSENT,
+    FIELDS,
+    LESION,
+    ROW,
+    TEXT,
+    UNSCALE,
+    compare_ids,
+    copy_rows,
+    copy_text,
+)
 
-_ROWS_AHEAD = 2
+_ROWS_AHEAD = 3
 
 
 class Question(NamedTuple):
@@ -31,7 +41,9 @@ class Nearest(NamedTuple):
 
 
 def nothing_yet(limit: int) -> Nearest:
-    return Nearest(np.arange(limit), np.full(limit, np.inf), np.zeros((FIELDS, limit), np.int64))
+    totals = np.empty(limit)
+    totals.fill(np.inf)
+    return Nearest(np.arange(limit), totals, np.zeros((FIELDS, limit), np.int64))
 
 
 @kernel
@@ -42,14 +54,18 @@ def offer(
     factors, units, offsets, metrics = question[1:5]
     query = lanes.floats_at(question.query.ctypes.data)
     heap, totals, kept = nearest
-    for at in range(len(slots)):
-        slot, coming = slots[at], slots[min(at + _ROWS_AHEAD, len(slots) - 1)]
-        if not (0 <= slot < len(pending) and pending[slot]):
-            continue
-        pending[slot] = False
+    taken, count = np.empty(len(slots), np.int64), 0
+    for slot in slots:
+        if 0 <= slot < len(pending) and pending[slot]:
+            pending[slot], taken[count], count = False, slot, count + 1
+            lanes.prefetch(table, ROW * table.shape[1] + slot)
+            lanes.prefetch(table, UNSCALE * table.shape[1] + slot)
+    # The first turns only fetch, since they face a threshold that nothing is within.
+    for at in range(-_ROWS_AHEAD if count else 0, count):
+        slot, coming = taken[max(at, 0)], taken[min(at + _ROWS_AHEAD, count - 1)]
         row, unscale = lanes.floats_at(table[ROW, slot]), lanes.floats_at(table[UNSCALE, slot])
-        next_row = lanes.floats_at(table[ROW, coming if 0 <= coming < len(pending) else slot])
-        total, threshold = 0.0, totals[heap[0]]
+        next_row = lanes.floats_at(table[ROW, coming])
+        total, threshold = 0.0, totals[heap[0]] if at >= 0 else -1.0
         for feature in range(len(factors)):
             if factors[feature] > 0:
                 start, stop = offsets[feature], offsets[feature + 1]
@@ -76,13 +92,22 @@ def offer(
 
 
 @kernel
-def ranked(nearest: Nearest) -> IntArray:
-    """Return the entries in the order of (distance, id). It spoils the heap."""
+def ranked(
+    nearest: Nearest, question: Question
+) -> tuple[ByteArray, Float32Array, FloatArray, FloatArray]:
+    """Return labels, rows, distances and totals, by (distance, id). It spoils the heap."""
     heap, found = nearest.heap, len(nearest.heap) - _count(nearest.table[TEXT], np.int64(0))
     for size in range(len(heap) - 1, 0, -1):
         heap[0], heap[size] = heap[size], heap[0]
         _sink(nearest, np.int64(0), size)
-    return heap[:found]
+    table, totals = np.empty((FIELDS, found), np.int64), np.empty(found)
+    for rank in range(found):
+        totals[rank] = nearest.totals[heap[rank]]
+        for field in range(FIELDS):
+            table[field, rank] = nearest.table[field, heap[rank]]
+    rows, query = copy_rows(table, len(question.query)), question.query.reshape(1, -1)
+    distances = row_distances(question.offsets, question.metrics, question.units, query, rows)
+    return copy_text(table), rows, distances, totals
 
 
 @inner_kernel

@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from cornerpoint.arrays import FloatArray, IntArray
-from cornerpoint.index.codes import blank_codes, column_ranges, encode
+from cornerpoint.index.codes import arrange, blank_codes, quantize
 from cornerpoint.index.grouping import similar_order, sketch, sketch_plan
 from cornerpoint.index.labels import Packed, point_at
 from cornerpoint.index.layout import Layout, Weighting
+from cornerpoint.index.merging import fit_merger, merged
 from cornerpoint.index.metadata import common_keys
+from cornerpoint.index.ranges import column_ranges
 from cornerpoint.index.segments import Grouped, Part, emphasis
 from cornerpoint.index.table import read_rows, read_text
 from cornerpoint.index.vectors import LIST, ListedVectors
@@ -81,27 +83,34 @@ def regroup(
     count, width = len(origins), layout.width
     importance = column_importance(layout, weighting)
     size = min(count, max(_SAMPLE_FLOATS // width, 1_024), 16_384)
-    ranges = column_ranges(read_rows(table[:, np.arange(size) * count // size], width))
+    sample = read_rows(table[:, np.arange(size) * count // size], width)
+    ranges = column_ranges(sample)
+    merger = fit_merger(layout, weighting.units, sample, ranges)
+    merged_ranges = column_ranges(merged(merger, sample))
+    codes = blank_codes(layout, merger, merged_ranges, count)
 
-    columns, scales = sketch_plan(ranges, importance)
+    factors = weighting.factors[merger.line_features].repeat(2)
+    columns, scales = sketch_plan(merged_ranges, factors / weighting.factors.max())
     sketches, peaks = np.empty((count, len(columns)), np.int8), np.zeros(width, np.float32)
+    quantized = np.empty((count, len(factors)), np.uint8)
     for start in range(0, count, LIST):
         rows = read_rows(table[:, start : start + LIST], width)
-        sketch(rows, ranges.centers, columns, scales, sketches[start : start + LIST])
+        parts_of_lines = merged(merger, rows)
+        quantize(codes, parts_of_lines, quantized[start : start + LIST])
+        sketch(parts_of_lines, codes.centers, columns, scales, sketches[start : start + LIST])
         np.maximum(peaks, np.abs(rows, out=rows).max(axis=0), out=peaks)
     order = similar_order(sketches)
-    del sketches
+    arrange(codes, quantized, order)
+    del sketches, quantized
     table, origins = table.take(order, axis=1), origins[order]
 
     vectors = ListedVectors(count, importance, peaks, ranges.centers)
-    codes = blank_codes(layout, weighting.units, ranges, count)
     addresses = np.empty(count, np.int64)
     for start in range(0, count, LIST):
         if not is_wanted():
             return None
         rows = read_rows(table[:, start : start + LIST], width)
         addresses[start : start + LIST] = vectors.add_list(rows)
-        encode(codes, start, rows)
     text = read_text(table)
     point_at(table, text)
     shares = emphasis(ranges.spreads, importance)

@@ -7,13 +7,15 @@ import numpy as np
 from cornerpoint.arrays import BoolArray, IntArray
 from cornerpoint.compiled import inner_kernel, kernel
 from cornerpoint.index import lanes
-from cornerpoint.index.bounds import FULL, PLAN_SIZE, add_strip, plan_strip, strip_order
-from cornerpoint.index.codes import BLOCK, Codes, WordArray, aligned_words
+from cornerpoint.index.bounds import FULL, PLAN_SIZE, add_strip, aim_at, plan_strip
+from cornerpoint.index.codes import BLOCK, Codes, WordArray, aligned
 from cornerpoint.index.layout import Metric
 from cornerpoint.index.nearest import Nearest, Question, offer
 
 _UNITS = 60_000
 """The threshold, in the units of a bound, when a scan begins."""
+_FIRST_LOOK = 8
+"""After this fraction of the strips, and at each tripling, the lowest sums are measured."""
 _BIN = 64
 _SPARE_CANDIDATES = 8
 _BATCH = 64
@@ -24,19 +26,24 @@ def scan(
     codes: Codes,
     table: IntArray,
     pending: BoolArray,
+    proposed: IntArray,
     blocks: IntArray,
+    leeway: float,
     question: Question,
     nearest: Nearest,
 ) -> int:
-    """Offer `nearest` every pending case of `blocks` that may belong there.
+    """Offer `nearest` every pending case of `blocks` that may belong there, `proposed` first.
 
-    Returns how many lines of codes that took.
+    A `leeway` of 1 proves the answer. With less, a block is also given up when its sums run ahead
+    of the threshold by more than that share of it, for what has been read.
     """
     heap, totals, _ = nearest
-    bounds = aligned_words((len(pending) + BLOCK - 1) // BLOCK * BLOCK)
-    sums = aligned_words(len(bounds)) if question.by_maximum else bounds
-    plan, lowest = aligned_words(np.int64(PLAN_SIZE)), aligned_words(len(blocks))
-    order, slots = strip_order(codes, question), np.empty(BLOCK, np.int64)
+    offer(proposed, table, pending, question, nearest)
+    bounds = _room((len(pending) + BLOCK - 1) // BLOCK * BLOCK)
+    sums = _room(len(bounds)) if question.by_maximum else bounds
+    plan, lowest = _room(np.int64(PLAN_SIZE)), _room(len(blocks))
+    aim, slots = aim_at(codes, question), np.empty(BLOCK, np.int64)
+    order, features, lines = aim.strips, codes.merger.line_features, codes.strip_lines
     # Bounds are measured against a threshold, so any cases have to give a first one.
     for block in blocks:
         if totals[heap[0]] < math.inf:
@@ -45,7 +52,7 @@ def scan(
             slots[case] = block * BLOCK + case
         offer(slots, table, pending, question, nearest)
     count, done, unit, lines_read = len(blocks), 0, math.inf, 0
-    next_look = first_look = max(len(order) // 14, 1)
+    next_look = first_look = max(len(order) // _FIRST_LOOK, 1)
     while count and totals[heap[0]] < math.inf:
         fitting_unit = max(totals[heap[0]] / _UNITS, 1e-300)
         if fitting_unit < unit / 8:
@@ -54,21 +61,21 @@ def scan(
             count = _clear(pending, bounds, blocks[:count], lowest)
         if done < len(order):
             strip = order[done]
-            feature = codes.strip_features[strip]
-            is_new = done == 0 or codes.strip_features[order[done - 1]] != feature
-            lines_read += count * (codes.strip_lines[strip + 1] - codes.strip_lines[strip])
+            feature = features[lines[strip]]
+            is_new = done == 0 or features[lines[order[done - 1]]] != feature
+            lines_read += count * (lines[strip + 1] - lines[strip])
             count = add_strip(
                 codes,
                 strip,
                 plan,
                 question.metrics[feature] != Metric.L1,
-                plan_strip(codes, question, strip, unit, plan),
+                plan_strip(codes, aim, strip, unit, plan),
                 is_new and question.by_maximum,
                 sums,
                 bounds,
                 blocks[:count],
                 lowest,
-                _cutoff(nearest, unit),
+                int(_cutoff(nearest, unit) * min(aim.progress[done] + leeway, 1.0)),
             )
             done += 1
         is_last = done == len(order)
@@ -84,6 +91,11 @@ def scan(
             next_look *= 3
             count = 0 if is_last else count
     return lines_read
+
+
+@kernel
+def _room(count: int) -> WordArray:
+    return aligned(np.empty(count + BLOCK, np.uint16))
 
 
 @inner_kernel

@@ -6,19 +6,19 @@ import numpy as np
 
 from cornerpoint.arrays import BoolArray, Float32Array, IntArray
 from cornerpoint.index.codes import BLOCK
-from cornerpoint.index.distances import feature_distances
 from cornerpoint.index.filters import selected
 from cornerpoint.index.labels import LabelList
 from cornerpoint.index.layout import Layout, Weighting
 from cornerpoint.index.nearest import Question, nothing_yet, offer, ranked
 from cornerpoint.index.records import Hits, Selection
-from cornerpoint.index.regrouping import MISMATCH, column_importance
+from cornerpoint.index.regrouping import MISMATCH, UNGROUPED_CASES, column_importance
 from cornerpoint.index.scan import scan
 from cornerpoint.index.segments import Grouped, Part
-from cornerpoint.index.table import read_rows
 from cornerpoint.index.vectors import LIST
 
+_NO_SLOTS = np.empty(0, np.int64)
 _SPARE_PROPOSALS = 6
+_LEEWAY = 0.1
 _SHORTLIST_SHARE = 0.15
 _SHORTLIST_PER_NEIGHBOR = 400
 
@@ -36,25 +36,24 @@ def search_parts(
     question = _question(layout, query, weighting, selection)
     limit = min(int(limit), sum(part.living for part in parts))
     nearest = nothing_yet(limit)
-    weighed = (question.factors > 0)[layout.column_features]
     for part, pending in zip(parts, selected(parts, selection) if limit else (), strict=False):
-        segment = part.segment
-        if part is parts[0] and 2 * limit < part.living:
-            proposed = segment.vectors.propose(question.query, weighed, limit + _SPARE_PROPOSALS)
-            offer(proposed, segment.table, pending, question, nearest)
+        segment, proposed = part.segment, _NO_SLOTS
+        # A long tail is about to be grouped, and FAISS would read all of it once more.
+        is_quick = isinstance(segment, Grouped) or part.living <= UNGROUPED_CASES
+        if part is parts[0] and is_quick and 2 * limit < part.living:
+            proposed = segment.vectors.propose(question, limit + _SPARE_PROPOSALS)
         if not isinstance(segment, Grouped):
-            offer(np.flatnonzero(pending), segment.table, pending, question, nearest)
+            slots = np.concatenate([proposed, np.flatnonzero(pending)])
+            offer(slots, segment.table, pending, question, nearest)
             continue
-        blocks = np.arange(math.ceil(len(pending) / BLOCK))
+        blocks, leeway = np.arange(math.ceil(len(pending) / BLOCK)), 1.0
         # Lists are near by the weights that they were grouped for, and say little under others.
         if not exact and segment.mismatch(column_importance(layout, weighting)) <= MISMATCH:
-            blocks = _shortlist(segment, pending, question.query, weighed, limit, blocks)
-        scan(segment.codes, segment.table, pending, blocks, question, nearest)
-    entries = ranked(nearest)
-    table = nearest.table.take(entries, axis=1)
-    rows = read_rows(table, layout.width)
-    distances = feature_distances(layout, question.units, question.query, rows)
-    return Hits(LabelList(table), rows, distances, nearest.totals[entries], exact)
+            blocks = _shortlist(segment, pending, question, limit, blocks)
+            leeway = 1.0 if question.by_maximum else _LEEWAY
+        scan(segment.codes, segment.table, pending, proposed, blocks, leeway, question, nearest)
+    text, rows, distances, totals = ranked(nearest, question)
+    return Hits(LabelList(text, len(rows)), rows, distances, totals, exact)
 
 
 def _question(
@@ -73,8 +72,7 @@ def _question(
 def _shortlist(
     segment: Grouped,
     pending: BoolArray,
-    query: Float32Array,
-    weighed: BoolArray,
+    question: Question,
     limit: int,
     blocks: IntArray,
 ) -> IntArray:
@@ -83,7 +81,7 @@ def _shortlist(
     if least_share >= 1:
         return blocks
     count = math.ceil(max(_SHORTLIST_SHARE, least_share) * segment.vectors.lists)
-    lists = segment.vectors.nearest_lists(query, weighed, count)
+    lists = segment.vectors.nearest_lists(question, count)
     if lists[-1] < 0:
         return blocks
     chosen = (np.sort(lists)[:, None] * (LIST // BLOCK) + np.arange(LIST // BLOCK)).ravel()

@@ -32,34 +32,33 @@ def fingerprints(texts: Iterable[str | None]) -> IntArray:
 
 def read_rows(table: IntArray, width: int) -> Float32Array:
     """Return a copy of the cases' vectors as they were given, shape (n, width)."""
-    rows = np.empty((table.shape[1], width), np.float32)
-    _copy_rows(np.ascontiguousarray(table), rows)
-    return rows
+    return copy_rows(np.ascontiguousarray(table), width)
 
 
 def read_text(table: IntArray) -> ByteArray:
     """Return a copy of the cases' labels, one after the other."""
-    text = np.empty(table[TEXT_SIZE].sum(), np.uint8)
-    _copy_text(np.ascontiguousarray(table), text)
-    return text
+    return copy_text(np.ascontiguousarray(table))
 
 
 @kernel
-def _copy_rows(table: IntArray, rows: Float32Array) -> None:
+def copy_rows(table: IntArray, width: int) -> Float32Array:
+    rows = np.empty((table.shape[1], width), np.float32)
     for case in range(len(rows)):
         row, unscale = lanes.floats_at(table[ROW, case]), lanes.floats_at(table[UNSCALE, case])
-        for column in range(rows.shape[1]):
+        for column in range(width):
             rows[case, column] = row[column] * unscale[column]
+    return rows
 
 
 @kernel
-def _copy_text(table: IntArray, text: ByteArray) -> None:
-    written = 0
+def copy_text(table: IntArray) -> ByteArray:
+    text, written = np.empty(table[TEXT_SIZE].sum(), np.uint8), 0
     for case in range(table.shape[1]):
         source, target = lanes.bytes_at(table[TEXT, case]), text[written:]
         for at in range(table[TEXT_SIZE, case]):
             target[at] = source[at]
         written += table[TEXT_SIZE, case]
+    return text
 
 
 @inner_kernel

@@ -5,11 +5,15 @@ import math
 import faiss
 import numpy as np
 
-from cornerpoint.arrays import BoolArray, Float32Array, FloatArray, IntArray
+from cornerpoint.arrays import Float32Array, FloatArray, IntArray
+from cornerpoint.compiled import kernel
+from cornerpoint.index.nearest import Question
 
 LIST = 256
 """Cases in each inverted list but the last, so list i holds the slots from i·LIST on."""
 
+_PROPOSED_FROM = 64
+"""Cases of the nearest list. More would give a better first threshold than they are worth."""
 _GREATEST_EXPONENT = 100
 _HUGE = 1e30
 
@@ -17,6 +21,16 @@ _HUGE = 1e30
 def _addresses(pointer: object, count: int, width: int) -> IntArray:
     start: int = faiss.rev_swig_ptr(pointer, 1).ctypes.data
     return start + 4 * width * np.arange(count)
+
+
+def _nearest(index: faiss.Index, query: Float32Array, count: int) -> IntArray:
+    """Search without FAISS's Python wrapper, which takes as long as a short search."""
+    faiss.omp_set_num_threads(1)  # It holds for the calling thread alone.
+    distances, found = np.empty(count, np.float32), np.empty(count, np.int64)
+    index.search_c(
+        1, faiss.swig_ptr(query), count, faiss.swig_ptr(distances), faiss.swig_ptr(found)
+    )
+    return found
 
 
 class FlatVectors:
@@ -35,11 +49,9 @@ class FlatVectors:
         self._index.add(rows)
         return self._addresses[start : start + len(rows)]
 
-    def propose(self, query: Float32Array, weighed: BoolArray, count: int) -> IntArray:
-        """Return up to `count` slots near `query`, padded with −1."""
-        faiss.omp_set_num_threads(1)
-        slots: IntArray = self._index.search(np.where(weighed, query, 0)[None], count)[1][0]
-        return slots
+    def propose(self, question: Question, count: int) -> IntArray:
+        """Return up to `count` slots near the query, padded with −1."""
+        return _nearest(self._index, question.query, count)
 
 
 class ListedVectors:
@@ -57,6 +69,7 @@ class ListedVectors:
         self.lists = math.ceil(count / LIST)
         self._index = faiss.IndexIVFFlat(self._centroids, width, self.lists, faiss.METRIC_L1)
         self._index.is_trained = True
+        self._index.max_codes = _PROPOSED_FROM
 
     def add_list(self, rows: Float32Array) -> IntArray:
         """Make `rows` the next list, and return their addresses."""
@@ -69,23 +82,24 @@ class ListedVectors:
         self._index.ntotal += len(rows)
         return _addresses(lists.get_codes(number), *rows.shape)
 
-    def propose(self, query: Float32Array, weighed: BoolArray, count: int) -> IntArray:
-        """Return up to `count` slots near `query`, padded with −1."""
-        faiss.omp_set_num_threads(1)
-        probes = faiss.SearchParametersIVF()
-        probes.nprobe = math.ceil(2 * count / LIST)
-        slots: IntArray = self._index.search(self._scaled(query, weighed), count, params=probes)[1]
-        return slots.ravel()
+    def propose(self, question: Question, count: int) -> IntArray:
+        """Return up to `count` slots of the list nearest to the query, padded with −1."""
+        return _nearest(self._index, _scaled(question, self._center, self._scale), count)
 
-    def nearest_lists(self, query: Float32Array, weighed: BoolArray, count: int) -> IntArray:
-        """Return the numbers of up to `count` lists near `query`, padded with −1."""
-        faiss.omp_set_num_threads(1)
-        lists: IntArray = self._centroids.search(self._scaled(query, weighed), count)[1]
-        return lists.ravel()
+    def nearest_lists(self, question: Question, count: int) -> IntArray:
+        """Return the numbers of up to `count` lists near the query, padded with −1."""
+        return _nearest(self._centroids, _scaled(question, self._center, self._scale), count)
 
-    def _scaled(self, query: Float32Array, weighed: BoolArray) -> Float32Array:
-        scaled = np.where(weighed, query, self._center) * self._scale
-        return np.minimum(np.maximum(scaled, -_HUGE), _HUGE).astype(np.float32)[None]
+
+@kernel
+def _scaled(question: Question, center: FloatArray, scale: FloatArray) -> Float32Array:
+    """Return the query as FAISS holds rows, and typical in each feature that weighs nothing."""
+    scaled = np.empty(len(scale), np.float32)
+    for feature, factor in enumerate(question.factors):
+        for column in range(question.offsets[feature], question.offsets[feature + 1]):
+            value = question.query[column] if factor > 0 else center[column]
+            scaled[column] = min(max(value * scale[column], -_HUGE), _HUGE)
+    return scaled
 
 
 def _powers_of_two(importance: FloatArray, peaks: Float32Array) -> FloatArray:
