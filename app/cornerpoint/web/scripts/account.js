@@ -10,14 +10,24 @@ import { counted } from "./base/words.js";
 
 export function accountControls() {
   const { collections, collection, profile, key } = session;
-  const chooser = select(collections.map(({ name }) => [name, name]), collection?.name, {
-    "aria-label": "Collection",
-    onchange: () => chooseCollection(chooser.value),
-  });
+  const chooser = select(
+    collections.map(({ name }) => [name, name]),
+    collection?.name,
+    {
+      "aria-label": "Collection",
+      onchange: () => chooseCollection(chooser.value),
+    },
+  );
   return [
     collection && chooser,
-    collection && button(profile ?? "No profile", askProfile, { glyph: "person", class: "quiet", id: "profile" }),
-    key !== null && button("Lock", forgetKey, { glyph: "key", class: "quiet", title: `Forget the key “${key}”` }),
+    collection &&
+      button(profile ?? "No profile", askProfile, {
+        glyph: "person",
+        class: "quiet",
+        id: "profile",
+      }),
+    key !== null &&
+      button("Lock", forgetKey, { glyph: "key", class: "quiet", title: `Forget the key “${key}”` }),
   ];
 }
 
@@ -48,8 +58,15 @@ export function keyScreen() {
 }
 
 async function askProfile() {
-  const input = textInput({ value: session.profile, list: "profiles", maxlength: 64, pattern: "[^\\/]*", title: "A name without a slash" });
-  const about = "A profile learns from your votes what you find similar, and brings that to your next search. Leave the name blank to search without one.";
+  const input = textInput({
+    value: session.profile,
+    list: "profiles",
+    maxlength: 64,
+    pattern: "[^\\/]*",
+    title: "A name without a slash",
+  });
+  const about =
+    "A profile learns from your votes what you find similar, and brings that to your next search. Leave the name blank to search without one.";
   const [names, learned] = [h("datalist", { id: "profiles" }), h("div", { class: "row" })];
   const dialog = ask({
     title: "Profile",
@@ -65,8 +82,21 @@ async function askProfile() {
       dialog.close();
       confirmReset();
     };
-    fill(names, profiles.map(({ name }) => h("option", { value: name })));
-    fill(learned, own && [h("p", { class: "hint aside" }, `${own.name} has learned from ${counted(own.votes, "vote")}.`), button("Reset…", reset)]);
+    fill(
+      names,
+      profiles.map(({ name }) => h("option", { value: name })),
+    );
+    fill(
+      learned,
+      own && [
+        h(
+          "p",
+          { class: "hint aside" },
+          `${own.name} has learned from ${counted(own.votes, "vote")}.`,
+        ),
+        button("Reset…", reset),
+      ],
+    );
   } catch (error) {
     fill(learned, notice("error", error.message));
   }
@@ -76,7 +106,11 @@ function confirmReset() {
   const { profile, collection } = session;
   ask({
     title: "Reset this profile?",
-    fields: h("p", {}, `All that “${profile}” has learned in “${collection.name}” is erased, and it starts again from the collection’s weights.`),
+    fields: h(
+      "p",
+      {},
+      `All that “${profile}” has learned in “${collection.name}” is erased, and it starts again from the collection’s weights.`,
+    ),
     verb: "Reset profile",
     kind: "danger",
     action: async () => {

@@ -3,11 +3,19 @@
 import { accountControls, keyScreen } from "./account.js";
 import { button, emptyState, loading, toast } from "./base/controls.js";
 import { fill, h, turns } from "./base/dom.js";
-import { loadCollections, loadSession, mayWrite, session, takesPhotographs } from "./base/session.js";
+import {
+  loadCollections,
+  loadSession,
+  mayWrite,
+  session,
+  takesPhotographs,
+} from "./base/session.js";
 import { BrowseView, createCollection } from "./collection/browse-view.js";
 import { SearchView } from "./search/search-view.js";
 
-const [main, navigation, account] = ["main", "views", "account"].map((id) => document.getElementById(id));
+const [main, navigation, account] = ["main", "views", "account"].map((id) =>
+  document.getElementById(id),
+);
 const nextTurn = turns();
 let views = null;
 
@@ -19,7 +27,15 @@ async function start() {
   fill(main, loading("Loading…"));
   const failure = await loadSession().catch((error) => error);
   if (!isLatest()) return;
-  if (failure) fill(main, emptyState("The page could not start", failure.message, button("Try again", start, { class: "primary" })));
+  if (failure)
+    fill(
+      main,
+      emptyState(
+        "The page could not start",
+        failure.message,
+        button("Try again", start, { class: "primary" }),
+      ),
+    );
   else if (!session.role) fill(main, keyScreen()).querySelector("input").focus();
   else if (!session.collection) fill(main, noCollection());
   else {
@@ -35,11 +51,21 @@ async function start() {
 }
 
 function noCollection() {
-  if (!mayWrite()) return emptyState("There is no collection for this key", "Ask whoever runs this service for access to one.");
+  if (!mayWrite())
+    return emptyState(
+      "There is no collection for this key",
+      "Ask whoever runs this service for access to one.",
+    );
   const command = (text) => h("code", {}, text);
   return emptyState(
     "There is no collection yet",
-    ["Create one and add cases here, bring a whole folder with ", command("cornerpoint import"), ", or look around first with ", command("cornerpoint serve --demo"), "."],
+    [
+      "Create one and add cases here, bring a whole folder with ",
+      command("cornerpoint import"),
+      ", or look around first with ",
+      command("cornerpoint serve --demo"),
+      ".",
+    ],
     button("Create a collection", createCollection, { class: "primary" }),
   );
 }

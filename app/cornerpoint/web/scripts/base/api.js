@@ -42,6 +42,7 @@ export async function call(method, path, body, secret = sessionStorage.getItem(K
   const response = await fetch(path, { method, headers, body }).catch(() => {
     throw new Refusal("The service cannot be reached. Check that it is running, and try again.");
   });
+  if (response.status === 204) return null;
   const isJson = response.headers.get("content-type")?.includes("json");
   const answer = await (isJson ? response.json() : response.blob());
   if (response.ok) return answer;

@@ -1,6 +1,7 @@
 import { svg } from "./dom.js";
 
-const THUMB = "M8 11l3.5-7c1.7 0 2.5 1.2 2.2 2.8L13.2 10H18a2 2 0 0 1 2 2.4l-1.2 6A2 2 0 0 1 16.8 20H8zM8 11H4v9h4";
+const THUMB =
+  "M8 11l3.5-7c1.7 0 2.5 1.2 2.2 2.8L13.2 10H18a2 2 0 0 1 2 2.4l-1.2 6A2 2 0 0 1 16.8 20H8zM8 11H4v9h4";
 const PATHS = {
   alike: THUMB,
   unlike: THUMB,

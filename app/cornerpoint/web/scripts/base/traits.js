@@ -24,7 +24,11 @@ export function aspectsOf(collection, result, neighbor) {
   return [...ASPECTS, null]
     .map((aspect) => ({ aspect, traits: measured.filter((trait) => trait.aspect === aspect) }))
     .filter((group) => group.traits.length)
-    .map((group) => ({ ...group, ...totals(group.traits), label: capitalized(group.aspect ?? "other") }));
+    .map((group) => ({
+      ...group,
+      ...totals(group.traits),
+      label: capitalized(group.aspect ?? "other"),
+    }));
 }
 
 function totals(items) {

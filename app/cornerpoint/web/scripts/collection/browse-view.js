@@ -1,7 +1,16 @@
 // The collection, page by page.
 
 import { call, route } from "../base/api.js";
-import { button, emptyState, field, fileButton, loading, notice, select, textInput } from "../base/controls.js";
+import {
+  button,
+  emptyState,
+  field,
+  fileButton,
+  loading,
+  notice,
+  select,
+  textInput,
+} from "../base/controls.js";
 import { ask } from "../base/dialogs.js";
 import { fill, h, turns } from "../base/dom.js";
 import { chooseCollection, session, takesPhotographs } from "../base/session.js";
@@ -22,7 +31,12 @@ export class BrowseView {
   #isCurrent = false;
   #nextTurn = turns();
   #onsearch;
-  element = h("div", { class: "view browse" }, this.#toolbar, h("div", { class: "scroller" }, this.#grid, this.#end));
+  element = h(
+    "div",
+    { class: "view browse" },
+    this.#toolbar,
+    h("div", { class: "scroller" }, this.#grid, this.#end),
+  );
 
   constructor(onsearch) {
     this.#onsearch = onsearch;
@@ -40,7 +54,10 @@ export class BrowseView {
     const old = this.#tiles.get(id);
     if (old && session.collection.count) {
       this.#tiles.delete(id);
-      old.replaceWith(...(record ? [this.#tile(record)] : []));
+      const hadFocus = old.contains(document.activeElement);
+      if (record) old.after(this.#tile(record));
+      if (hadFocus) old.nextElementSibling?.firstChild.focus();
+      old.remove();
       this.#showToolbar();
     } else {
       this.#isCurrent = false;
@@ -74,24 +91,39 @@ export class BrowseView {
 
   async #load(cursor) {
     const isLatest = this.#nextTurn();
-    const parameters = Object.entries({ limit: PAGE, cursor, diagnosis: this.#diagnosis }).filter(([, value]) => value);
+    const parameters = Object.entries({ limit: PAGE, cursor, diagnosis: this.#diagnosis }).filter(
+      ([, value]) => value,
+    );
     if (!cursor) {
       this.#tiles.clear();
       fill(this.#grid);
     }
     fill(this.#end, loading("Loading cases…"));
     try {
-      const page = await call("GET", `${route(session.collection.name, "cases")}?${new URLSearchParams(parameters)}`);
+      const page = await call(
+        "GET",
+        `${route(session.collection.name, "cases")}?${new URLSearchParams(parameters)}`,
+      );
       if (!isLatest()) return;
       if (!cursor) shapeTiles(this.#grid, page.cases);
       this.#grid.append(...page.cases.map((record) => this.#tile(record)));
       fill(
         this.#end,
         page.next_cursor && button("Show more", () => this.#load(page.next_cursor)),
-        !this.#tiles.size && emptyState("No cases yet", ["Add a photograph with its diagnosis, or bring a whole folder with ", h("code", {}, "cornerpoint import"), "."]),
+        !this.#tiles.size &&
+          emptyState("No cases yet", [
+            "Add a photograph with its diagnosis, or bring a whole folder with ",
+            h("code", {}, "cornerpoint import"),
+            ".",
+          ]),
       );
     } catch (error) {
-      if (isLatest()) fill(this.#end, notice("error", error.message), button("Try again", () => this.#load(cursor)));
+      if (isLatest())
+        fill(
+          this.#end,
+          notice("error", error.message),
+          button("Try again", () => this.#load(cursor)),
+        );
     }
   }
 
@@ -107,7 +139,10 @@ export function createCollection() {
   const input = textInput({ required: true, maxlength: 64 });
   ask({
     title: "New collection",
-    fields: [h("p", {}, "A collection holds the diagnosed photographs that a search looks through."), field("Name", input)],
+    fields: [
+      h("p", {}, "A collection holds the diagnosed photographs that a search looks through."),
+      field("Name", input),
+    ],
     verb: "Create",
     action: async () => {
       const { name } = await call("PUT", route(input.value.trim()), {});

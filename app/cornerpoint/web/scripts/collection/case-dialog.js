@@ -13,10 +13,18 @@ import { followGestures, zoomButtons } from "../pictures/zoom.js";
 /** `read` gives the labels as the service takes them. */
 export function labelFields(record = {}) {
   const diagnosis = textInput({ value: record.diagnosis, list: "diagnoses", maxlength: 256 });
-  const lesion = textInput({ value: record.lesion_id, maxlength: 256, placeholder: "Shared by all pictures of one lesion" });
+  const lesion = textInput({
+    value: record.lesion_id,
+    maxlength: 256,
+    placeholder: "Shared by all pictures of one lesion",
+  });
   const known = Object.keys(session.collection.diagnoses).map((value) => h("option", { value }));
   return {
-    fields: [field("Diagnosis", diagnosis), h("datalist", { id: "diagnoses" }, known), field("Lesion id", lesion)],
+    fields: [
+      field("Diagnosis", diagnosis),
+      h("datalist", { id: "diagnoses" }, known),
+      field("Lesion id", lesion),
+    ],
     read: () => ({ diagnosis: diagnosis.value, lesion_id: lesion.value }),
   };
 }
@@ -30,12 +38,25 @@ export function pictureDialog(title, subject, sideContent) {
     const found = await viewer.show(shown);
     const redraw = button("Redraw", () => redrawOutline(shown, show), { glyph: "draw" });
     fill(tools, viewer.isShown && [zoomButtons(viewer.zoom), outlineToggle(), redraw]);
-    const problems = found?.picture.warnings ?? (await shown.outline().then(() => [], (error) => [error.message]));
-    fill(warnings, problems.map((text) => notice("warning", text)));
+    const problems =
+      found?.picture.warnings ??
+      (await shown.outline().then(
+        () => [],
+        (error) => [error.message],
+      ));
+    fill(
+      warnings,
+      problems.map((text) => notice("warning", text)),
+    );
   };
   followGestures(viewer);
   show(subject);
-  const body = h("div", { class: "pictured" }, viewer.element, h("div", { class: "stack" }, warnings, sideContent));
+  const body = h(
+    "div",
+    { class: "pictured" },
+    viewer.element,
+    h("div", { class: "stack" }, warnings, sideContent),
+  );
   const dialog = openDialog(title, "large", dialogHeader(title, tools), body);
   return { dialog, current: () => subject };
 }
@@ -44,7 +65,9 @@ export function openCase(stored, record, onsearch) {
   const labels = labelFields(record);
   const save = async () => {
     // Only what was edited is sent, so a colleague's correction of the other label stays.
-    const edited = Object.entries(labels.read()).filter(([name, text]) => text !== (record[name] ?? ""));
+    const edited = Object.entries(labels.read()).filter(
+      ([name, text]) => text !== (record[name] ?? ""),
+    );
     if (edited.length) {
       announceCase(record.id, await call("PATCH", stored.path(), Object.fromEntries(edited)));
       toast(`${record.id} was corrected.`);
@@ -58,7 +81,11 @@ export function openCase(stored, record, onsearch) {
   const remove = () =>
     ask({
       title: "Delete this case?",
-      fields: h("p", {}, `“${record.id}” is erased for good, with its photograph and the votes on it.`),
+      fields: h(
+        "p",
+        {},
+        `“${record.id}” is erased for good, with its photograph and the votes on it.`,
+      ),
       verb: "Delete case",
       kind: "danger",
       action: async () => {
@@ -68,10 +95,16 @@ export function openCase(stored, record, onsearch) {
         toast(`${record.id} was deleted.`);
       },
     });
-  const facts = Object.entries(record.metadata).map(([name, value]) => [h("dt", {}, name), h("dd", {}, valueText(value))]);
+  const facts = Object.entries(record.metadata).map(([name, value]) => [
+    h("dt", {}, name),
+    h("dd", {}, valueText(value)),
+  ]);
   const { dialog, current } = pictureDialog(record.id, stored, [
     button("Find similar cases", search, { glyph: "search", class: "primary large" }),
-    form(save, labels.fields, [button("Delete…", remove, { class: "quiet aside" }), submit("Save", "")]),
+    form(save, labels.fields, [
+      button("Delete…", remove, { class: "quiet aside" }),
+      submit("Save", ""),
+    ]),
     facts.length > 0 && h("dl", { class: "facts" }, facts),
   ]);
 }

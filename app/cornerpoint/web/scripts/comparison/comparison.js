@@ -24,31 +24,58 @@ export function compare(inquiry, id) {
     const neighbor = result.neighbors[rank];
     const stored = inquiry.storedCase(neighbor.id);
     const details = caseLine(neighbor.id, neighbor);
-    const hadFocus = voting.contains(document.activeElement);
     votes = voteButtons(inquiry, neighbor.id);
     fill(title, `Case ${rank + 1} of ${result.neighbors.length}`);
-    fill(label, h("strong", { class: "legend" }, diagnosisOf(neighbor)), h("small", { title: details }, details));
+    fill(
+      label,
+      h("strong", { class: "legend" }, diagnosisOf(neighbor)),
+      h("small", { title: details }, details),
+    );
     fill(voting, votes.element);
-    if (hadFocus) next.focus();
-    explanation.show([subject, stored], result, neighbor, Promise.all([queryShown, viewers[1].show(stored)]));
+    explanation.show(
+      [subject, stored],
+      result,
+      neighbor,
+      Promise.all([queryShown, viewers[1].show(stored)]),
+    );
+    if (!dialog.contains(document.activeElement)) next.focus(); // What had it has been replaced.
   }
 
   const toggleExplanation = () => {
     explanation.element.hidden = !explanation.element.hidden;
     press(explain, !explanation.element.hidden);
   };
-  const explain = button("Explain", toggleExplanation, { glyph: "diagram", "aria-pressed": "true" });
+  const explain = button("Explain", toggleExplanation, {
+    glyph: "diagram",
+    "aria-pressed": "true",
+  });
   const next = iconButton("forward", "Next case", () => show(1), { autofocus: true });
-  const stepper = h("div", { class: "joined" }, iconButton("back", "Previous case", () => show(-1)), next);
+  const stepper = h(
+    "div",
+    { class: "joined" },
+    iconButton("back", "Previous case", () => show(-1)),
+    next,
+  );
   const tools = h("div", { class: "row" }, zoomButtons(zoom), outlineToggle(), explain);
-  const queryLabel = h("figcaption", {}, h("strong", { class: "legend" }, "Query"), h("small", {}, subject.title));
+  const queryLabel = h(
+    "figcaption",
+    {},
+    h("strong", { class: "legend" }, "Query"),
+    h("small", {}, subject.title),
+  );
   const pair = h(
     "div",
     { class: "pair" },
     h("figure", { class: "query" }, viewers[0].element, queryLabel),
     h("figure", { class: "case" }, viewers[1].element, label),
   );
-  const dialog = openDialog("Comparison", "full comparison", dialogHeader(title, stepper, voting, tools), pair, explanation.element);
+  const dialog = openDialog(
+    "Comparison",
+    "full comparison",
+    dialogHeader(title, stepper, voting, tools),
+    pair,
+    explanation.element,
+  );
   const closed = new AbortController();
   dialog.addEventListener("close", () => closed.abort());
   inquiry.addEventListener("vote", () => votes.update(), { signal: closed.signal });

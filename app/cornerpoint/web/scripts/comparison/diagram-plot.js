@@ -63,30 +63,54 @@ export class DiagramPlot {
     if (!points.length || !width) return void fill(this.#canvas);
     const [left, right, floor] = [MARGIN.left, width - MARGIN.right, height - MARGIN.bottom];
     const most = (value, start) => points.reduce((best, one) => Math.max(best, value(one)), start);
-    const [low, high] = [-most((one) => -one.birth, -Infinity), most((one) => one.birth, -Infinity)];
+    const [low, high] = [
+      -most((one) => -one.birth, -Infinity),
+      most((one) => one.birth, -Infinity),
+    ];
     const slack = 0.04 * (high - low) || 0.05;
     const tallest = most(({ lifetime }) => (lifetime < Infinity ? lifetime : 0), 0) || 1;
     const x = (birth) => left + ((birth - low + slack) / (high - low + 2 * slack)) * (right - left);
-    const y = (lifetime) => (lifetime < Infinity ? floor - (lifetime / tallest) * (floor - MARGIN.top - SHELF) : MARGIN.top);
+    const y = (lifetime) =>
+      lifetime < Infinity
+        ? floor - (lifetime / tallest) * (floor - MARGIN.top - SHELF)
+        : MARGIN.top;
     this.#place = (point) => [x(point.birth), y(point.lifetime)];
 
     const text = (content, attributes) => svg("text", attributes, content);
     const level = (lifetime, label) => [
-      svg("path", { class: lifetime === 0 ? "axis" : "rule", d: `M${left},${y(lifetime)}H${right}` }),
+      svg("path", {
+        class: lifetime === 0 ? "axis" : "rule",
+        d: `M${left},${y(lifetime)}H${right}`,
+      }),
       text(label, { x: left - 7, y: y(lifetime) + 4, "text-anchor": "end" }),
     ];
     const path = (kind, parts) => svg("path", { class: kind, d: parts.join("") });
-    const marks = (side, choosable) => side.filter((one) => isChoosable(one) === choosable).map((one) => mark(one.side, this.#place(one), choosable ? 4 : 1.5));
+    const marks = (side, choosable) =>
+      side
+        .filter((one) => isChoosable(one) === choosable)
+        .map((one) => mark(one.side, this.#place(one), choosable ? 4 : 1.5));
     const paired = this.#sides[0].filter((one) => one.partner && isChoosable(one));
     fill(
       this.#canvas,
       ticks(0, tallest, 4).map((tick) => level(tick, tick)),
       level(Infinity, "∞"),
-      ticks(low - slack, high + slack, width / 90).map((tick) => text(tick, { x: x(tick), y: floor + 16, "text-anchor": "middle" })),
-      text("Level at which it appears (birth)", { x: (left + right) / 2, y: height - 4, "text-anchor": "middle" }),
-      text("Prominence (lifetime)", { transform: `translate(10 ${(floor + MARGIN.top) / 2}) rotate(-90)`, "text-anchor": "middle" }),
+      ticks(low - slack, high + slack, width / 90).map((tick) =>
+        text(tick, { x: x(tick), y: floor + 16, "text-anchor": "middle" }),
+      ),
+      text("Level at which it appears (birth)", {
+        x: (left + right) / 2,
+        y: height - 4,
+        "text-anchor": "middle",
+      }),
+      text("Prominence (lifetime)", {
+        transform: `translate(10 ${(floor + MARGIN.top) / 2}) rotate(-90)`,
+        "text-anchor": "middle",
+      }),
       this.#sides.map((side, index) => path(`faint ${SIDES[index]}`, marks(side, false))),
-      path("links", paired.map((one) => `M${this.#place(one)}L${this.#place(one.partner)}`)),
+      path(
+        "links",
+        paired.map((one) => `M${this.#place(one)}L${this.#place(one.partner)}`),
+      ),
       this.#sides.map((side, index) => path(`points ${SIDES[index]}`, marks(side, true))),
       this.#chosenLayer,
     );

@@ -17,10 +17,16 @@ export function gap(a, b) {
 export async function match(queryDiagram, caseDiagram) {
   const sides = [queryDiagram, caseDiagram].map(pointsOf);
   // Unequal numbers of cornerlines are infinitely far apart, and then nothing else is matched.
-  const [mine, theirs] = sides.map((points) => points.filter(({ death }) => death === Infinity).length);
+  const [mine, theirs] = sides.map(
+    (points) => points.filter(({ death }) => death === Infinity).length,
+  );
   const hasCornerlines = mine === theirs;
-  const sent = sides.map((points) => points.filter(({ death }) => hasCornerlines || death < Infinity));
-  const [a, b] = sent.map((points) => points.map(({ birth, death }) => [birth, death < Infinity ? death : null]));
+  const sent = sides.map((points) =>
+    points.filter(({ death }) => hasCornerlines || death < Infinity),
+  );
+  const [a, b] = sent.map((points) =>
+    points.map(({ birth, death }) => [birth, death < Infinity ? death : null]),
+  );
   const { distance, matching } = await call("POST", "v1/compare", { a, b });
   for (const [i, j] of matching) if (i !== null && j !== null) join(sent[0][i], sent[1][j]);
   joinLeftovers(sent, distance);
@@ -47,8 +53,12 @@ function join(a, b) {
  * so the matching still attains it.
  */
 function joinLeftovers(sides, distance) {
-  const [mine, theirs] = sides.map((points) => points.filter((one) => one.isProminent && !one.partner));
-  const pairs = mine.flatMap((a) => theirs.map((b) => ({ a, b, gain: (a.lifetime + b.lifetime) / 2 - gap(a, b) })));
+  const [mine, theirs] = sides.map((points) =>
+    points.filter((one) => one.isProminent && !one.partner),
+  );
+  const pairs = mine.flatMap((a) =>
+    theirs.map((b) => ({ a, b, gain: (a.lifetime + b.lifetime) / 2 - gap(a, b) })),
+  );
   for (const { a, b, gain } of pairs.sort((one, other) => other.gain - one.gain)) {
     if (gain > 0 && gap(a, b) <= distance && !a.partner && !b.partner) join(a, b);
   }

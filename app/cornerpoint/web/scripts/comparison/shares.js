@@ -11,7 +11,12 @@ export function verdict(aspects) {
   const traits = aspects.flatMap((group) => group.traits).sort((a, b) => pull(b) - pull(a));
   const graded = (grade) => traits.filter(({ ratio }) => likeness(ratio).grade === grade);
   const names = (some) => listed(some.map(({ label }) => h("strong", {}, label.toLowerCase())));
-  const [close, far] = [graded("close").slice(0, NAMED), graded("far").reverse().slice(0, NAMED - 1)];
+  const [close, far] = [
+    graded("close").slice(0, NAMED),
+    graded("far")
+      .reverse()
+      .slice(0, NAMED - 1),
+  ];
   return [
     close.length ? ["Alike above all in ", names(close), ". "] : "No trait is clearly alike. ",
     far.length > 0 && ["Differs most in ", names(far), "."],
@@ -33,19 +38,43 @@ export function shareTable(aspects, diagrams, onchoose) {
   const traitRow = (trait) => {
     const features = trait.features.map(({ name, part }) => `${name}: ${percent(part / distance)}`);
     const hasDiagram = diagrams.includes(trait.diagram);
-    const content = [h("span", { class: "name" }, trait.label, hasDiagram && icon("diagram")), cells(trait, features.join("\n"))];
-    const choosing = { type: "button", "data-diagram": trait.diagram, onclick: () => onchoose(trait.diagram) };
-    return h("li", {}, h(hasDiagram ? "button" : "div", { class: "share", ...(hasDiagram && choosing) }, content));
+    const content = [
+      h("span", { class: "name" }, trait.label, hasDiagram && icon("diagram")),
+      cells(trait, features.join("\n")),
+    ];
+    const choosing = {
+      type: "button",
+      "data-diagram": trait.diagram,
+      onclick: () => onchoose(trait.diagram),
+    };
+    return h(
+      "li",
+      {},
+      h(hasDiagram ? "button" : "div", { class: "share", ...(hasDiagram && choosing) }, content),
+    );
   };
   const group = (aspect) => {
-    const weighed = aspect.traits.filter(({ weight }) => weight > 0).sort((a, b) => b.part - a.part);
+    const weighed = aspect.traits
+      .filter(({ weight }) => weight > 0)
+      .sort((a, b) => b.part - a.part);
     return h(
       "details",
       { name: "aspect", "data-aspect": aspect.label },
-      h("summary", { class: "share" }, h("span", { class: "name" }, icon("forward"), aspect.label), cells(aspect)),
+      h(
+        "summary",
+        { class: "share" },
+        h("span", { class: "name" }, icon("forward"), aspect.label),
+        cells(aspect),
+      ),
       h("ul", {}, weighed.map(traitRow)),
     );
   };
-  const head = h("div", { class: "share head" }, h("span"), h("span", {}, "Likeness"), h("span", {}, "Share of the distance"));
+  const head = h(
+    "div",
+    { class: "share head" },
+    h("span"),
+    h("span", {}, "Likeness"),
+    h("span", {}, "Share of the distance"),
+  );
   return [head, aspects.map(group)];
 }

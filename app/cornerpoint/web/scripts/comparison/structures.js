@@ -7,7 +7,7 @@ import { Viewer, extentOf } from "../pictures/viewer.js";
 import { gap } from "./matching.js";
 
 const NAMES = ["Query", "Case"];
-const CLOSEST_ZOOM = 7;
+const CLOSEST_ZOOM = 5;
 
 export class Structures {
   #closeUps = NAMES.map((name) => new Viewer(`Close-up of the ${name.toLowerCase()}`));
@@ -27,7 +27,8 @@ export class Structures {
 
   constructor(viewers, plot) {
     [this.#viewers, this.#plot] = [viewers, plot];
-    const figure = (viewer, side) => h("figure", { class: NAMES[side].toLowerCase() }, viewer.element, this.#captions[side]);
+    const figure = (viewer, side) =>
+      h("figure", { class: NAMES[side].toLowerCase() }, viewer.element, this.#captions[side]);
     const stepper = h(
       "div",
       { class: "joined" },
@@ -59,10 +60,18 @@ export class Structures {
   /** Start at the most prominent pair. Cornerlines come last, since they are whole lesions. */
   setDiagram(diagram, sides) {
     [this.#diagram, this.#sides] = [diagram, sides];
-    const strength = ({ lifetime, partner }) => (lifetime < Infinity ? Math.max(lifetime, partner?.lifetime ?? 0) : 0);
-    const isStop = (point) => (point.partner ? point.side === 0 && (point.isProminent || point.partner.isProminent) : point.isProminent);
-    this.#tour = sides.flat().filter(isStop).sort((a, b) => strength(b) - strength(a));
-    const first = this.#tour.find((point) => point.partner && point.lifetime < Infinity) ?? this.#tour[0];
+    const strength = ({ lifetime, partner }) =>
+      lifetime < Infinity ? Math.max(lifetime, partner?.lifetime ?? 0) : 0;
+    const isStop = (point) =>
+      point.partner
+        ? point.side === 0 && (point.isProminent || point.partner.isProminent)
+        : point.isProminent;
+    this.#tour = sides
+      .flat()
+      .filter(isStop)
+      .sort((a, b) => strength(b) - strength(a));
+    const first =
+      this.#tour.find((point) => point.partner && point.lifetime < Infinity) ?? this.#tour[0];
     if (first) this.choose(first);
   }
 
@@ -78,7 +87,9 @@ export class Structures {
       const regionOf = (one, side) => one && this.#subjects[side].region(this.#diagram, one.row);
       const [regions] = await Promise.all([Promise.all(pair.map(regionOf)), this.#shown]);
       if (!isLatest()) return;
-      regions.forEach((region, side) => this.#showRegion(side, pair[side], region, !point.partner && side !== point.side));
+      regions.forEach((region, side) =>
+        this.#showRegion(side, pair[side], region, !point.partner && side !== point.side),
+      );
       fill(this.#text, reading(point, other));
     } catch (error) {
       if (!isLatest()) return;
@@ -93,7 +104,9 @@ export class Structures {
   }
 
   #nearestAcross(point) {
-    const others = this.#sides[1 - point.side].filter((one) => one.isProminent && gap(one, point) < Infinity);
+    const others = this.#sides[1 - point.side].filter(
+      (one) => one.isProminent && gap(one, point) < Infinity,
+    );
     return others.sort((a, b) => gap(a, point) - gap(b, point))[0];
   }
 
@@ -106,7 +119,11 @@ export class Structures {
     const { x, y, side: size } = outline.length ? extentOf(outline) : { x: 0.5, y: 0.5, side: 1 };
     closeUp.zoom.set(Math.min(0.7 / size, CLOSEST_ZOOM), x, y);
     const name = h("strong", { class: "legend" }, NAMES[side]);
-    fill(this.#captions[side], name, region ? `${percent(region.share)} of the lesion` : !point && "No such structure");
+    fill(
+      this.#captions[side],
+      name,
+      region ? `${percent(region.share)} of the lesion` : !point && "No such structure",
+    );
   }
 }
 
@@ -114,15 +131,24 @@ function reading(point, other) {
   const [here, there] = [point.side, 1 - point.side].map((side) => NAMES[side].toLowerCase());
   const lead = (text) => h("strong", {}, text);
   if (point.lifetime === Infinity) {
-    return [lead("A cornerline. "), "It never merges with another structure, so it stands for a whole connected part of the lesion."];
+    return [
+      lead("A cornerline. "),
+      "It never merges with another structure, so it stands for a whole connected part of the lesion.",
+    ];
   }
   if (!point.partner) {
-    return [lead(`Only in the ${here}. `), `The ${there} has no counterpart left at this level`, other ? "; its nearest is shown dashed." : "."];
+    return [
+      lead(`Only in the ${here}. `),
+      `The ${there} has no counterpart left at this level`,
+      other ? "; its nearest is shown dashed." : ".",
+    ];
   }
   const ratio = point.lifetime / other.lifetime;
   const [stronger, factor] = ratio > 1 ? [here, ratio] : [there, 1 / ratio];
   return [
     lead("A matched pair. "),
-    factor < 1.25 ? "Both stand out about equally from what is around them." : `It stands out ${factor.toFixed(1)} times as much in the ${stronger}.`,
+    factor < 1.25
+      ? "Both stand out about equally from what is around them."
+      : `It stands out ${factor.toFixed(1)} times as much in the ${stronger}.`,
   ];
 }

@@ -34,10 +34,17 @@ export function redrawOutline(subject, onredrawn) {
     const isLatest = nextTurn();
     finish.disabled = true;
     try {
-      const { outline, picture } = await new Photograph(subject.collection, await subject.picture(), mask).outline();
+      const { outline, picture } = await new Photograph(
+        subject.collection,
+        await subject.picture(),
+        mask,
+      ).outline();
       if (!isLatest()) return;
       steps.push({ outline, mask });
-      fill(problem, picture.warnings.map((text) => notice("warning", text)));
+      fill(
+        problem,
+        picture.warnings.map((text) => notice("warning", text)),
+      );
     } catch (error) {
       if (!isLatest()) return;
       fill(problem, notice("error", error.message));
@@ -73,7 +80,13 @@ export function redrawOutline(subject, onredrawn) {
     zoomButtons(viewer.zoom),
   );
   const footer = form(use, [hint, problem], [button("Cancel", () => dialog.close()), finish]);
-  const dialog = openDialog("Outline", "large editor", dialogHeader("Outline", controls), viewer.element, footer);
+  const dialog = openDialog(
+    "Outline",
+    "large editor",
+    dialogHeader("Outline", controls),
+    viewer.element,
+    footer,
+  );
   followGestures(viewer, { pans: false });
   dialog.ariaBusy = "true";
   choose("Draw anew");

@@ -48,7 +48,9 @@ export function tile(stored, record, onclick) {
 
 /** Shape a grid's tiles like its typical photograph, so that none needs bars or cropping. */
 export function shapeTiles(grid, records) {
-  const aspects = records.flatMap(({ picture }) => (picture ? [picture.width / picture.height] : []));
+  const aspects = records.flatMap(({ picture }) =>
+    picture ? [picture.width / picture.height] : [],
+  );
   const median = aspects.sort((a, b) => a - b)[aspects.length >> 1];
   if (median) grid.style.setProperty("--aspect", Math.min(Math.max(median, 1), 1.6));
 }

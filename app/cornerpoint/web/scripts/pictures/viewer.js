@@ -5,7 +5,12 @@ import { fill, h, showBlob, svg, turns } from "../base/dom.js";
 import { icon } from "../base/icons.js";
 import { Zoom } from "./zoom.js";
 
-const WHOLE_FRAME = [[0, 0], [1, 0], [1, 1], [0, 1]];
+const WHOLE_FRAME = [
+  [0, 0],
+  [1, 0],
+  [1, 1],
+  [0, 1],
+];
 
 export function pathOf(polygons) {
   return polygons.map((polygon) => `M${polygon.join("L")}Z`).join("");
@@ -17,7 +22,11 @@ export function extentOf(polygons) {
     const values = polygons.flat().map((vertex) => vertex[axis]);
     return [Math.min(...values), Math.max(...values)];
   });
-  return { x: (left + right) / 2, y: (top + bottom) / 2, side: Math.max(right - left, bottom - top) };
+  return {
+    x: (left + right) / 2,
+    y: (top + bottom) / 2,
+    side: Math.max(right - left, bottom - top),
+  };
 }
 
 /** The page's stylesheet hides every outline while this is off. */
@@ -27,7 +36,11 @@ export function outlineToggle() {
     document.body.classList.toggle("without-outlines");
     document.querySelectorAll(".outline-toggle").forEach((one) => press(one, isOn()));
   };
-  return button("Outline", toggle, { glyph: "outline", class: "outline-toggle", "aria-pressed": String(isOn()) });
+  return button("Outline", toggle, {
+    glyph: "outline",
+    class: "outline-toggle",
+    "aria-pressed": String(isOn()),
+  });
 }
 
 /** A line with a dark edge, so that it shows on any skin. */
@@ -47,7 +60,12 @@ export class Viewer {
   #message = h("p", { class: "placeholder" });
   #nextTurn = turns();
   /** Inside it, coordinates are shares of the frame. */
-  #frame = svg("g", {}, this.#shade, [this.#outline, this.#region, this.#ring, this.#stroke].map((one) => one.element));
+  #frame = svg(
+    "g",
+    {},
+    this.#shade,
+    [this.#outline, this.#region, this.#ring, this.#stroke].map((one) => one.element),
+  );
   /** Width over height. */
   aspect = 4 / 3;
 
@@ -69,7 +87,8 @@ export class Viewer {
     let size;
     try {
       const blob = await subject.picture();
-      if (blob && isLatest()) [size] = await Promise.all([sizeOf(blob), showBlob(this.#image, blob)]);
+      if (blob && isLatest())
+        [size] = await Promise.all([sizeOf(blob), showBlob(this.#image, blob)]);
       if (!blob && isLatest()) this.#lacks("Stored without a photograph");
     } catch {
       if (isLatest()) this.#lacks("The picture cannot be shown");
@@ -104,12 +123,16 @@ export class Viewer {
     const { x, y, side } = extentOf(polygons);
     const [across, down] = [0.05, 0.05 * this.aspect];
     const half = (direction) => `a${across},${down} 0 0 0 ${2 * across * direction},0`;
-    this.#ring.draw(polygons.length && side < 0.06 ? `M${x - across},${y}${half(1)}${half(-1)}` : "");
+    this.#ring.draw(
+      polygons.length && side < 0.06 ? `M${x - across},${y}${half(1)}${half(-1)}` : "",
+    );
   }
 
   /** Return where a pointer is, as shares of the frame. */
   pointOf({ clientX, clientY }) {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(this.#frame.getScreenCTM().inverse());
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+      this.#frame.getScreenCTM().inverse(),
+    );
     return [x, y];
   }
 

@@ -54,10 +54,14 @@ export function followGestures(viewer, { pans = true } = {}) {
   const pointers = new Map();
   canvas.tabIndex = 0;
   canvas.classList.add(pans ? "pans" : "draws");
-  canvas.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    zoom.by(Math.exp(-within(event.deltaY, -100, 100) / 300), viewer.pointOf(event));
-  }, { passive: false });
+  canvas.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      zoom.by(Math.exp(-within(event.deltaY, -100, 100) / 300), viewer.pointOf(event));
+    },
+    { passive: false },
+  );
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, event);
@@ -69,7 +73,8 @@ export function followGestures(viewer, { pans = true } = {}) {
     pointers.set(event.pointerId, event);
     const other = [...pointers.values()].find((pointer) => pointer !== event);
     if (other) {
-      const gap = (one) => Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
+      const gap = (one) =>
+        Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
       zoom.by(gap(event) / gap(before), viewer.pointOf(other));
     }
     if (other || pans) {

@@ -23,10 +23,19 @@ export function cardGrid(inquiry, onopen) {
     const cases = neighbors.map(({ id }) => inquiry.storedCase(id));
     cards = new Map(cases.map((one) => [one, cards.get(one) ?? card(inquiry, one.id, onopen)]));
     cases.forEach((one, index) => cards.get(one).update(neighbors[index], index + 1));
-    fill(element, [...cards.values()].map((one) => one.element));
-    if (focused) (focused.isConnected ? focused : element.querySelector(".tile"))?.focus({ preventScroll: true });
+    fill(
+      element,
+      [...cards.values()].map((one) => one.element),
+    );
+    if (focused)
+      (focused.isConnected ? focused : element.querySelector(".tile"))?.focus({
+        preventScroll: true,
+      });
     Promise.allSettled(cases.map((one) => one.record())).then((read) => {
-      shapeTiles(element, read.flatMap(({ value }) => value ?? []));
+      shapeTiles(
+        element,
+        read.flatMap(({ value }) => value ?? []),
+      );
     });
   }
 
@@ -48,7 +57,7 @@ export function cardGrid(inquiry, onopen) {
 }
 
 function card(inquiry, id, onopen) {
-  const [marks, text] = [h("span", { class: "marks" }), h("span", { class: "card-text" })];
+  const [marks, text] = [h("span", { class: "marks" }), h("span")];
   const votes = voteButtons(inquiry, id);
   const opener = h(
     "button",
@@ -56,12 +65,17 @@ function card(inquiry, id, onopen) {
     tilePicture(inquiry.storedCase(id), { sharpens: true }),
     marks,
     text,
+    h("span", { class: "invitation" }, "Compare", icon("forward")),
   );
   const onkeydown = (event) => voteByKey(inquiry, id, shortcut(event));
   const update = (neighbor, rank) => {
     const isNew = inquiry.newcomers.has(id);
-    fill(marks, h("span", { class: "badge" }, rank), isNew && h("span", { class: "badge new" }, "New"));
-    fill(text, caption(neighbor, caseLine(id, neighbor)), h("span", { class: "invitation" }, "Compare", icon("forward")));
+    fill(
+      marks,
+      h("span", { class: "badge" }, rank),
+      isNew && h("span", { class: "badge new" }, "New"),
+    );
+    fill(text, caption(neighbor, caseLine(id, neighbor)));
     votes.update();
   };
   const element = h("li", { class: "card", "data-id": id, onkeydown }, opener, votes.element);

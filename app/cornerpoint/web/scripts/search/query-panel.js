@@ -14,7 +14,11 @@ import { followGestures } from "../pictures/zoom.js";
 export function queryPanel(subject, onreplaced) {
   const isPhotograph = subject instanceof Photograph;
   const viewer = new Viewer("The query");
-  const [labels, tools, warnings] = [h("small"), h("div", { class: "row" }), h("div", { class: "stack" })];
+  const [labels, tools, warnings] = [
+    h("small"),
+    h("div", { class: "row" }),
+    h("div", { class: "stack" }),
+  ];
   followGestures(viewer);
   viewer.show(subject).then((found) => {
     if (!viewer.isShown) return;
@@ -22,16 +26,38 @@ export function queryPanel(subject, onreplaced) {
     fill(
       tools,
       found && outlineToggle(),
-      (isPhotograph || mayWrite()) && button(found ? "Redraw" : "Draw the outline", redraw, { glyph: "draw" }),
-      found && isPhotograph && mayWrite() && button("Add to collection", () => addCase(subject, onreplaced), { glyph: "plus" }),
+      (isPhotograph || mayWrite()) &&
+        button(found ? "Redraw" : "Draw the outline", redraw, { glyph: "draw" }),
+      found &&
+        isPhotograph &&
+        mayWrite() &&
+        button("Add case…", () => addCase(subject, onreplaced), { glyph: "plus" }),
     );
-    fill(warnings, found?.picture.warnings.map((text) => notice("warning", text)));
+    fill(
+      warnings,
+      found?.picture.warnings.map((text) => notice("warning", text)),
+    );
   });
   if (isPhotograph) fill(labels, "Not stored");
   else {
     const describe = (record) => caseLine(diagnosisOf(record), record);
-    subject.record().then((record) => fill(labels, describe(record)), () => {}); // The search says why.
+    subject.record().then(
+      (record) => fill(labels, describe(record)),
+      () => {},
+    ); // The search says why.
   }
-  const title = h("div", { class: "query-title" }, h("h2", { title: subject.title }, subject.title), labels);
-  return h("section", { class: "query", "aria-label": "Query" }, title, viewer.element, tools, warnings);
+  const title = h(
+    "div",
+    { class: "query-title" },
+    h("h2", { title: subject.title }, subject.title),
+    labels,
+  );
+  return h(
+    "section",
+    { class: "query", "aria-label": "Query" },
+    title,
+    viewer.element,
+    tools,
+    warnings,
+  );
 }

@@ -31,11 +31,19 @@ export function resultsScreen(inquiry, { onreplaced, onleave }) {
     scroller.scrollTo({ top: 0 });
     if (!filters.querySelector("form")) showFilters(filters, inquiry, session.collection);
   };
-  const filterButton = button("Filter", toggleFilters, { glyph: "filter", "aria-expanded": "false", "aria-controls": "filters" });
-  const limit = select(LIMITS.map((count) => [count, `${count} cases`]), inquiry.options.limit, {
-    "aria-label": "How many cases",
-    onchange: () => inquiry.search({ limit: Number(limit.value) }),
+  const filterButton = button("Filter", toggleFilters, {
+    glyph: "filter",
+    "aria-expanded": "false",
+    "aria-controls": "filters",
   });
+  const limit = select(
+    LIMITS.map((count) => [count, `${count} cases`]),
+    inquiry.options.limit,
+    {
+      "aria-label": "How many cases",
+      onchange: () => inquiry.search({ limit: Number(limit.value) }),
+    },
+  );
   const toolbar = h(
     "div",
     { class: "toolbar" },
@@ -47,8 +55,24 @@ export function resultsScreen(inquiry, { onreplaced, onleave }) {
   );
   const bar = refineBar(inquiry);
   const scroller = h("div", { class: "scroller" }, filters, state, grid.element);
-  const neighbors = h("section", { class: "neighbors", "aria-label": "Result" }, toolbar, scroller, bar.element);
-  const side = h("div", { class: "side" }, queryPanel(inquiry.subject, onreplaced), h("div", { class: "findings" }, counts, weighed));
+  const neighbors = h(
+    "section",
+    { class: "neighbors", "aria-label": "Result" },
+    toolbar,
+    scroller,
+    bar.element,
+  );
+  const side = h(
+    "div",
+    { class: "side" },
+    queryPanel(inquiry.subject, onreplaced),
+    h(
+      "div",
+      { class: "findings", tabindex: 0, role: "group", "aria-label": "Findings" },
+      counts,
+      weighed,
+    ),
+  );
 
   let shown = null;
   inquiry.addEventListener("change", () => {
@@ -73,7 +97,10 @@ export function resultsScreen(inquiry, { onreplaced, onleave }) {
 }
 
 function statusOf({ isRefined, newcomers, options }) {
-  if (isRefined) return newcomers.size ? `Refined by your votes · ${newcomers.size} new` : "Refined by your votes";
+  if (isRefined)
+    return newcomers.size
+      ? `Refined by your votes · ${newcomers.size} new`
+      : "Refined by your votes";
   if (filterCount(options)) return "Among the cases that pass the filters";
   const { collection } = session;
   return `Among ${options.filter.labeled ? counted(diagnosedCount(collection), "diagnosed case") : counted(collection.count, "case")}`;
@@ -83,9 +110,16 @@ function stateOf(inquiry, onleave) {
   const { result, unrefined, error, busy } = inquiry;
   if (error) {
     const advice = ADVICE.get(error.kind);
-    const next = advice ? button("New search", onleave) : button("Try again", () => inquiry.search(), { class: "primary" });
+    const next = advice
+      ? button("New search", onleave)
+      : button("Try again", () => inquiry.search(), { class: "primary" });
     const clear = inquiry.votes.size > 0 && button("Clear votes", () => inquiry.clearVotes());
-    const said = emptyState("The search did not succeed", `${error.message} ${advice ?? ""}`, next, clear);
+    const said = emptyState(
+      "The search did not succeed",
+      `${error.message} ${advice ?? ""}`,
+      next,
+      clear,
+    );
     said.role = "alert";
     return said;
   }
@@ -93,14 +127,25 @@ function stateOf(inquiry, onleave) {
   if (!result.neighbors.length) {
     return filterCount(inquiry.options)
       ? emptyState("No case passes the filters", "Loosen a filter, or clear them all.")
-      : emptyState("There is nothing to compare with", "Add diagnosed cases to this collection first.");
+      : emptyState(
+          "There is nothing to compare with",
+          "Add diagnosed cases to this collection first.",
+        );
   }
   const { percentile } = unrefined.neighbors[0];
   if (!(percentile > UNUSUAL_PERCENTILE)) return null;
   return notice(
     "warning",
-    h("strong", {}, filterCount(inquiry.options) ? "Nothing that passes the filters is really similar. " : "Nothing here is really similar. "),
-    percentile < 100 ? `${Math.floor(percentile)}% of this collection’s lesions have` : "Practically every lesion in this collection has",
+    h(
+      "strong",
+      {},
+      filterCount(inquiry.options)
+        ? "Nothing that passes the filters is really similar. "
+        : "Nothing here is really similar. ",
+    ),
+    percentile < 100
+      ? `${Math.floor(percentile)}% of this collection’s lesions have`
+      : "Practically every lesion in this collection has",
     " a closer match than this one has. Check the outline, and give these cases little weight.",
   );
 }
@@ -115,11 +160,26 @@ function refineBar(inquiry) {
   const clear = button("Clear votes", clearVotes, { class: "quiet" });
   const start = button("Refine", refine, { class: "primary" });
   const key = (letter, meaning) => h("span", {}, h("kbd", {}, letter), meaning);
-  const keys = h("p", { class: "keys hint" }, key("←→", "case"), key("S", "shape"), key("C", "color"), key("T", "texture"), key("A", "all"), key("N", "none"), key("R", "refine"));
+  const keys = h(
+    "p",
+    { class: "keys hint" },
+    key("←→", "case"),
+    key("S", "shape"),
+    key("C", "color"),
+    key("T", "texture"),
+    key("A", "all"),
+    key("N", "none"),
+    key("R", "refine"),
+  );
   const update = () => {
     const count = inquiry.votes.size;
     const teaches = session.profile ? `, which teach ${session.profile}` : "";
-    fill(text, count ? `Votes on ${counted(count, "case")}${teaches}` : "Mark what looks alike, then refine.");
+    fill(
+      text,
+      count
+        ? `Votes on ${counted(count, "case")}${teaches}`
+        : "Mark what looks alike, then refine.",
+    );
     clear.hidden = !count && !inquiry.isRefined;
     start.ariaDisabled = String(!inquiry.hasFreshVotes);
   };

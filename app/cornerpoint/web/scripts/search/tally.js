@@ -10,7 +10,10 @@ export function tally(inquiry, collection) {
   const heading = h("h2", {}, "Diagnoses of the nearest cases");
   const note = (text) => h("p", { class: "hint" }, text);
   if (inquiry.options.filter.diagnosis) {
-    return [heading, note("Not counted under a filter on diagnosis: the count would only echo it.")];
+    return [
+      heading,
+      note("Not counted under a filter on diagnosis: the count would only echo it."),
+    ];
   }
   const near = new Map(Object.entries(inquiry.result.diagnoses));
   const everywhere = new Map(Object.entries(collection.diagnoses));
@@ -27,7 +30,11 @@ export function tally(inquiry, collection) {
       "tr",
       { class: !count && "dim" },
       h("th", { scope: "row" }, name),
-      h("td", { class: "wide" }, h("span", { class: "bar marked", "--value": count / total(near), "--mark": base })),
+      h(
+        "td",
+        { class: "wide" },
+        h("span", { class: "bar marked", "--value": count / total(near), "--mark": base }),
+      ),
       h("td", {}, count),
       h("td", { class: "dim" }, percent(base)),
     );
@@ -35,15 +42,27 @@ export function tally(inquiry, collection) {
   const head = h(
     "tr",
     {},
-    h("th", { colspan: 2, scope: "col" }, inquiry.isRefined ? "Counted before your votes" : "Diagnosis"),
+    h(
+      "th",
+      { colspan: 2, scope: "col" },
+      inquiry.isRefined ? "Counted before your votes" : "Diagnosis",
+    ),
     h("th", { scope: "col" }, `of ${total(near)}`),
     h(
       "th",
-      { scope: "col", title: `Its share of the collection’s ${counted(total(everywhere), "diagnosed case")}` },
+      {
+        scope: "col",
+        title: `Its share of the collection’s ${counted(total(everywhere), "diagnosed case")}`,
+      },
       h("span", { class: "tick" }),
       "Base rate",
     ),
   );
-  const table = h("table", { class: "figures tally" }, h("thead", {}, head), h("tbody", {}, names.map(row)));
+  const table = h(
+    "table",
+    { class: "figures tally" },
+    h("thead", {}, head),
+    h("tbody", {}, names.map(row)),
+  );
   return [heading, table];
 }

@@ -4,7 +4,13 @@ import { button, iconButton, press } from "../base/controls.js";
 import { h } from "../base/dom.js";
 import { ASPECTS, capitalized } from "../base/words.js";
 
-const KEYS = new Map([["a", "all"], ["s", "shape"], ["c", "color"], ["t", "texture"], ["n", "none"]]);
+const KEYS = new Map([
+  ["a", "all"],
+  ["s", "shape"],
+  ["c", "color"],
+  ["t", "texture"],
+  ["n", "none"],
+]);
 
 const voteOf = (isAlike) => Object.fromEntries(ASPECTS.map((aspect) => [aspect, isAlike(aspect)]));
 
@@ -16,7 +22,8 @@ function isChosen(vote, choice) {
 
 /** Taking back the last aspect is no vote at all, rather than a vote against. */
 function toggled(vote, choice) {
-  if (!ASPECTS.includes(choice)) return isChosen(vote, choice) ? null : voteOf(() => choice === "all");
+  if (!ASPECTS.includes(choice))
+    return isChosen(vote, choice) ? null : voteOf(() => choice === "all");
   const next = voteOf((aspect) => (aspect === choice) !== isChosen(vote, aspect));
   return isChosen(next, "none") ? null : next;
 }

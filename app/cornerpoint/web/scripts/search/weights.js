@@ -4,19 +4,29 @@ import { h } from "../base/dom.js";
 import { aspectsOf } from "../base/traits.js";
 import { percent } from "../base/words.js";
 
-const MOVERS = 4;
+const MOVERS = 3;
 
 export function weights(inquiry, collection, profile) {
   const before = aspectsOf(collection, inquiry.unrefined);
   const after = aspectsOf(collection, inquiry.result);
-  const earlier = new Map(before.flatMap((group) => group.traits).map(({ key, weight }) => [key, weight]));
+  const earlier = new Map(
+    before.flatMap((group) => group.traits).map(({ key, weight }) => [key, weight]),
+  );
   const row = ({ label, weight }, was) => {
     const moved = percent(was) !== percent(weight);
     return h(
       "tr",
       {},
       h("th", { scope: "row" }, label),
-      h("td", { class: "wide" }, h("span", { class: moved ? "bar plain marked" : "bar plain", "--value": weight, "--mark": was })),
+      h(
+        "td",
+        { class: "wide" },
+        h("span", {
+          class: moved ? "bar plain marked" : "bar plain",
+          "--value": weight,
+          "--mark": was,
+        }),
+      ),
       h("td", {}, moved && h("span", { class: "dim" }, `${percent(was)} → `), percent(weight)),
     );
   };
@@ -32,7 +42,11 @@ export function weights(inquiry, collection, profile) {
     h(
       "table",
       { class: "figures weights" },
-      h("tbody", {}, after.map((group, index) => row(group, before[index].weight))),
+      h(
+        "tbody",
+        {},
+        after.map((group, index) => row(group, before[index].weight)),
+      ),
       movers.length > 0 &&
         h(
           "tbody",

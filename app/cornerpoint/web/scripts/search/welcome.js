@@ -36,19 +36,33 @@ export function welcomeScreen({ onfile, onsubject }) {
       "div",
       { class: "toolbar" },
       h("h2", {}, takesPhotographs() ? "Or start from a stored case" : "Start from a stored case"),
-      h("p", { class: "hint" }, mayWrite() ? h("a", { href: "#collection" }, `Browse all ${counted(count, "case")}`) : counted(count, "case")),
+      h(
+        "p",
+        { class: "hint" },
+        mayWrite()
+          ? h("a", { href: "#collection" }, `Browse all ${counted(count, "case")}`)
+          : counted(count, "case"),
+      ),
       form(byId, id, submit("Search", "")),
     ),
     examples,
   );
   if (mayWrite() && count) showExamples(examples, name, onsubject);
-  const unpictured = h("p", { class: "hint" }, "This collection holds your own diagrams, so it takes no photographs.");
-  const advice = mayWrite() ? ["Add some under ", h("a", { href: "#collection" }, "Collection"), "."] : "Ask whoever keeps it to add some.";
+  const unpictured = h(
+    "p",
+    { class: "hint" },
+    "This collection holds your own diagrams, so it takes no photographs.",
+  );
+  const advice = mayWrite()
+    ? ["Add some under ", h("a", { href: "#collection" }, "Collection"), "."]
+    : "Ask whoever keeps it to add some.";
   return h(
     "div",
     { class: "welcome" },
     takesPhotographs() ? dropZone : unpictured,
-    count ? stored : notice("warning", "This collection has no cases to compare with yet. ", advice),
+    count
+      ? stored
+      : notice("warning", "This collection has no cases to compare with yet. ", advice),
   );
 }
 
@@ -60,9 +74,19 @@ async function showExamples(place, collection, onsubject) {
       return tile(stored, record, () => onsubject(new StoredCase(collection, record.id)));
     });
     const grid = h("ul", { class: "tiles", "aria-label": "Stored cases" }, tiles);
-    const areSynthetic = cases.length > 0 && cases.every(({ metadata }) => metadata.synthetic === true);
+    const areSynthetic =
+      cases.length > 0 && cases.every(({ metadata }) => metadata.synthetic === true);
     shapeTiles(grid, cases);
-    fill(place, grid, areSynthetic && h("p", { class: "hint" }, "These lesions are synthetic. They were generated for this demo, and show no patient."));
+    fill(
+      place,
+      grid,
+      areSynthetic &&
+        h(
+          "p",
+          { class: "hint" },
+          "These lesions are synthetic. They were generated for this demo, and show no patient.",
+        ),
+    );
   } catch (error) {
     fill(place, notice("error", error.message));
   }

@@ -1,0 +1,162 @@
+import io
+from collections import Counter
+
+import numpy as np
+import pytest
+from PIL import Image, ImageOps
+from playwright.sync_api import expect
+
+from benchmarks.browsing import bring, button
+from cornerpoint.imaging.synthetic import synthetic_lesion
+from tests.web.steps import (
+    PHOTOGRAPH,
+    QUERY,
+    assert_accessible,
+    compare,
+    ids,
+    rows,
+    search,
+    settled,
+    shown,
+    trace,
+    vertices,
+)
+
+
+def png(picture):
+    file = io.BytesIO()
+    picture.save(file, "PNG")
+    return file.getvalue()
+
+
+def test_a_stored_case_gets_the_neighbors_and_the_tally_of_the_api(page, demo):
+    result, collection = demo.search("demo", case_id=QUERY, limit=12), demo.collection("demo")
+    assert shown(search(page)) == ids(result)
+    expect(page.locator(".card [data-state=shown] img")).to_have_count(12)
+    diagnoses = [neighbor["diagnosis"] for neighbor in result["neighbors"]]
+    expect(page.locator(".card strong")).to_have_text(diagnoses)
+    assert sorted(rows(page.locator(".tally"))) == sorted(
+        [name, str(Counter(diagnoses)[name]), f"{count / collection['count']:.0%}"]
+        for name, count in collection["diagnoses"].items()
+    )
+    # A bar lies in its track, and not over the numbers beside it.
+    assert page.locator(".bar").first.evaluate("b => getComputedStyle(b, '::before').left") == "0px"
+    page.get_by_label("How many cases").select_option("6")
+    assert shown(page) == ids(result)[:6]
+
+
+def test_a_photograph_is_dropped_pasted_or_picked_and_never_stored(page, demo):
+    count = demo.collection("demo")["count"]
+    for seed, how in enumerate(["pick", "drop", "paste"], start=901):
+        image = synthetic_lesion(seed)[0]
+        if how == "pick":
+            with page.expect_file_chooser() as chooser:
+                button(page, "Choose a photograph").click()
+            chooser.value.set_files({"name": "pick", "mimeType": "image/jpeg", "buffer": image})
+        else:
+            bring(page, image, how, how)
+        expect(page.get_by_role("heading", name=how)).to_be_visible()
+        assert shown(page) == ids(demo.search_image("demo", image, limit=12))
+        assert vertices(page.locator(".side"), "outline").mean(0) == pytest.approx(0.5, abs=0.12)
+    assert demo.collection("demo")["count"] == count
+
+
+def test_filters_narrow_by_diagnosis_and_metadata(page, demo):
+    def expected(**conditions):
+        return ids(demo.search("demo", case_id=QUERY, limit=12, filter=conditions))
+
+    button(search(page), "Filter").click()
+    page.get_by_role("checkbox", name="synthetic nevus").check()
+    assert shown(page) == expected(diagnosis="synthetic nevus")
+    expect(page.get_by_text("Not counted under a filter on diagnosis")).to_be_visible()
+    page.get_by_label("Sex").select_option(label="male")
+    page.get_by_label("Age from").fill("50")
+    page.keyboard.press("Tab")
+    metadata = {"sex": "male", "age": {"gte": 50}}
+    assert shown(page) == expected(diagnosis="synthetic nevus", metadata=metadata) != []
+    page.get_by_label("Age to").fill("10")
+    page.keyboard.press("Tab")
+    expect(page.get_by_text("No case passes the filters")).to_be_visible()
+    button(page, "Clear filters").click()
+    assert shown(page) == expected()
+
+
+def test_cases_without_a_diagnosis_appear_only_when_asked_for(open_page, demo, clinic):
+    demo.correct_case(clinic, "case-4", diagnosis=None)
+    page = search(open_page(clinic), "case-0")
+    assert sorted(shown(page)) == ["case-1", "case-2", "case-3", "case-5"]
+    button(page, "Filter").click()
+    page.get_by_label("Include cases without a diagnosis").check()
+    assert "case-4" in shown(page)
+
+
+def test_a_warning_comes_only_when_nothing_is_similar(page):
+    warning = page.get_by_text("Nothing here is really similar")
+    bring(page, synthetic_lesion(1)[0])
+    assert shown(page)[0] == QUERY
+    expect(warning).to_be_hidden()
+    red, green, blue = Image.open(io.BytesIO(PHOTOGRAPH)).split()
+    bring(page, png(Image.merge("RGB", (ImageOps.posterize(blue, 2), red, green))))
+    expect(warning).to_be_visible()
+    assert_accessible(page)
+
+
+def test_errors_say_what_to_do_next(page, refusals):
+    refusals |= {"404", "415", "422", "ERR_INTERNET_DISCONNECTED"}
+    page.get_by_label("Case id").fill("nobody")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("nobody")
+
+    bring(page, b"no picture")
+    expect(page.get_by_role("alert")).to_contain_text("Choose a JPEG, PNG")
+    assert_accessible(page)
+
+    bring(page, png(Image.new("RGB", (400, 300), (225, 185, 170))))
+    expect(page.get_by_role("alert")).to_contain_text("Draw the outline yourself")
+    expect(button(page, "Draw the outline")).to_be_visible()
+
+    bring(page, PHOTOGRAPH)
+    before = shown(page)
+    page.context.set_offline(True)
+    page.get_by_label("How many cases").select_option("6")
+    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    page.context.set_offline(False)
+    button(page, "Try again").click()
+    assert shown(page) == before[:6]
+
+
+def test_a_redrawn_outline_is_what_the_search_uses(page):
+    bring(page, PHOTOGRAPH)
+    before = shown(page)
+    button(page, "Redraw").click()
+    editor = trace(page, 0.5, 0.5, 0.1)
+    assert np.ptp(vertices(editor, "outline")[:, 1]) == pytest.approx(0.2, abs=0.02)
+    button(editor, "Add").click()
+    assert vertices(trace(page, 0.5, 0.62, 0.1), "outline")[:, 1].max() > 0.7
+    button(editor, "Remove").click()
+    assert vertices(trace(page, 0.5, 0.35, 0.15), "outline")[:, 1].min() > 0.43
+    assert_accessible(page)
+    button(editor, "Undo").click()
+    drawn = vertices(editor, "outline")
+    assert drawn[:, 1].min() == pytest.approx(0.4, abs=0.02)
+    button(editor, "Use this outline").click()
+    expect(editor).to_be_hidden()
+    assert shown(page) != before
+    np.testing.assert_array_equal(vertices(page.locator(".side"), "outline"), drawn)
+    region = vertices(compare(page).locator(".pair .query"), "region")
+    assert (region > drawn.min(0) - 0.03).all()
+    assert (region < drawn.max(0) + 0.03).all()
+
+
+def test_a_collection_of_diagrams_is_searched_and_explained_without_pictures(open_page, demo, name):
+    rng = np.random.default_rng(0)
+    demo.create_collection(name, diagrams=["a"], k=3)
+    cases = [{"id": f"c/{i}", "diagrams": {"a": np.sort(rng.random((6, 2)))}} for i in range(5)]
+    demo.put_cases(name, cases)
+    page = search(open_page(name), "c/0")
+    assert shown(page) == ids(demo.search(name, case_id="c/0"))
+    expect(compare(page)).to_contain_text("Bottleneck distance")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog", include_hidden=True)).to_have_count(0)
+    bring(page, PHOTOGRAPH)
+    expect(settled(page).get_by_text("This collection takes no photographs.")).to_be_visible()
