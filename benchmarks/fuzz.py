@@ -7,6 +7,7 @@ To add a reader, put its sample files and a function that reads a path into `TAR
 
 import argparse
 import io
+import lzma
 import random
 import re
 import signal
@@ -18,7 +19,7 @@ import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
 from pathlib import Path, PurePath
 from typing import NamedTuple
@@ -31,7 +32,12 @@ from cornerpoint.cli.reading.diagram_files import read_diagram_file
 from cornerpoint.cli.reading.folders import Source, identify
 from cornerpoint.cli.reading.labeling import Labeling, label_cases
 from cornerpoint.cli.reading.remarks import Remarks
+from cornerpoint.config import Settings
 from cornerpoint.errors import CornerpointError
+from cornerpoint.services import collections
+from cornerpoint.services.archive.members import packed, unpacked
+from cornerpoint.services.archive.restoring import restore
+from cornerpoint.services.service import Service
 
 HANG_CPU_SECONDS = 5
 TOKENS = [
@@ -95,7 +101,20 @@ def read_table(path: Path) -> None:
     orjson.dumps(labels)  # They must be fit to send.
 
 
+def archive_samples() -> list[tuple[str, bytes]]:
+    """Return the archives that the releases wrote."""
+    paths = (Path(__file__).parents[1] / "tests/releases").glob("*/archive.tar.xz")
+    return [("a.tar", lzma.decompress(path.read_bytes())) for path in paths]
+
+
+def read_archive(path: Path) -> None:
+    with closing(Service(Settings(data_dir=path.with_name("data"), database_url=None))) as service:
+        for name in restore(service, None, [path.read_bytes()], None, lambda _: None):
+            collections.delete(service, None, name)
+
+
 TARGETS = {
+    "archives": Target(archive_samples, read_archive),
     "diagrams": Target(diagram_samples, read_diagram),
     "tables": Target(table_samples, read_table),
 }
@@ -117,9 +136,19 @@ def mutate(data: bytes, rng: random.Random) -> bytes:
 
 
 def damage(data: bytes, rng: random.Random) -> bytes:
-    """In a zip file, mostly damage a member: anything else only fails its checksum."""
-    if not data.startswith(b"PK") or rng.random() < 0.2:
+    """In a zip file or an archive, mostly damage a member: else only a checksum would fail."""
+    if not data.startswith((b"PK", b"manifest.json")) or rng.random() < 0.2:
         return mutate(data, rng)
+    return damage_zip(data, rng) if data.startswith(b"PK") else damage_archive(data, rng)
+
+
+def damage_archive(data: bytes, rng: random.Random) -> bytes:
+    members = dict(unpacked([data]))
+    victim = rng.choices(list(members), [20 if ".json" in name else 1 for name in members])[0]
+    return b"".join(packed((members | {victim: mutate(members[victim], rng)}).items()))
+
+
+def damage_zip(data: bytes, rng: random.Random) -> bytes:
     file = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as source, zipfile.ZipFile(file, "w") as damaged:
         names = source.namelist()
@@ -163,13 +192,13 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     folder = Path(tempfile.mkdtemp(prefix=f"fuzz-{arguments.target}-"))
-    deadline = time.monotonic() + arguments.seconds
+    deadline = time.process_time() + arguments.seconds
     outcomes: Counter[str | None] = Counter()
     for number, failure in enumerate(trials(TARGETS[arguments.target], arguments.seed, folder)):
         if failure and failure not in outcomes:
             print(f"{folder}/{number}-*: {failure}", flush=True)
         outcomes[failure] += 1
-        if time.monotonic() > deadline:
+        if time.process_time() > deadline:
             break
     failures = outcomes.total() - outcomes[None]
     print(f"{outcomes.total():,} files in {time.process_time():.0f} s of CPU, {failures} failures")

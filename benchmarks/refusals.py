@@ -89,8 +89,10 @@ def refusal(server: Server, line: str, headers: str, pieces: Iterable[bytes]) ->
     """Send until an answer comes, as curl does. Return its status and the seconds until then."""
     started, size = time.perf_counter(), limits.MEBIBYTE
     with begin(server, line, headers) as link:
+        answered = select.poll()
+        answered.register(link, select.POLLIN)
         for part in (p[i : i + size] for p in pieces for i in range(0, len(p), size)):
-            if select.select([link], [], [], 0)[0]:
+            if answered.poll(0):
                 break
             link.sendall(part)
         return link.recv(12)[9:].decode(), time.perf_counter() - started
