@@ -1,17 +1,21 @@
 """How a distance ranks among the collection's own distances to the nearest other lesion."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from cornerpoint.arrays import FloatArray
+from cornerpoint.descriptor.calibration import typical
 from cornerpoint.index.cases import CaseIndex
-from cornerpoint.index.layout import Layout, Weighting
+from cornerpoint.index.layout import Combine, Layout, Weighting
 from cornerpoint.index.records import Selection
 
 PROBES = 200
 _SEARCHED = 256
 _KEPT_OVERALL = 16
+_FARTHEST = 1e30
+_REMEMBERED_WEIGHTINGS = 64
 
 
 def rival_distances(index: CaseIndex, weighting: Weighting, probes: Sequence[str]) -> FloatArray:
@@ -35,24 +39,31 @@ class Typicality:
     def __init__(self, rivals: FloatArray, layout: Layout) -> None:
         """Take what `rival_distances` gave, in any shape."""
         feature_count = len(layout.sizes)
-        self._rivals = rivals.reshape(-1, _KEPT_OVERALL + feature_count, feature_count)
-        self._latest: tuple[tuple[bytes, str], FloatArray] | None = None
+        distances = rivals.reshape(-1, feature_count)
+        self._probes = len(distances) // (_KEPT_OVERALL + feature_count)
+        # Every feedback call reads them all, so they are float32, in units that keep them finite.
+        self._units = typical(distances)
+        relative = np.minimum(distances / self._units, _FARTHEST)
+        self._rivals = np.ascontiguousarray(relative.T, np.float32)
+        self._nearest = lru_cache(_REMEMBERED_WEIGHTINGS)(self._measure_nearest)
 
     def percentiles(self, weighting: Weighting, totals: FloatArray) -> list[float | None]:
         """Return the share of probes, 0 to 100, whose nearest lesion is nearer than each total."""
-        if len(self._rivals) == 0:
+        if self._probes == 0:
             return [None] * len(totals)
-        # A probe's own nearest distance, summed in another order, must not count as nearer.
-        nearer = np.searchsorted(self._nearest(weighting), totals * (1 - 1e-9))
-        shares: list[float | None] = (100 * nearer / len(self._rivals)).round(1).tolist()
+        nearest = self._nearest(weighting.factors.tobytes(), weighting.combine)
+        # A probe's own nearest distance, rounded in another way, must not count as nearer.
+        nearer = np.searchsorted(nearest, totals * (1 - 1e-5))
+        shares: list[float | None] = (100 * nearer / self._probes).round(1).tolist()
         return shares
 
-    def _nearest(self, weighting: Weighting) -> FloatArray:
-        key, latest = (weighting.factors.tobytes(), weighting.combine), self._latest
-        if latest is None or latest[0] != key:
-            if weighting.combine == "sum":
-                totals = self._rivals @ weighting.factors
-            else:
-                totals = weighting.total(self._rivals)
-            latest = self._latest = key, np.sort(totals.min(axis=1))
-        return latest[1]
+    def _measure_nearest(self, packed_factors: bytes, combine: Combine) -> FloatArray:
+        factors = np.frombuffer(packed_factors) * self._units
+        greatest = factors.max()
+        relative = (factors / greatest).astype(np.float32)
+        if combine == "sum":
+            totals = relative @ self._rivals
+        else:
+            totals = (relative[:, np.newaxis] * self._rivals).max(axis=0)
+        nearest = np.sort(totals.reshape(self._probes, -1).min(axis=1)).astype(np.float64)
+        return nearest * float(greatest)

@@ -6,6 +6,7 @@ carry over to new cases much better in these polar coordinates than in the vecto
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -56,7 +57,7 @@ class Chart:
         stretches = units / np.repeat(radii, layout.sizes)
         return cls(layout, center, stretches, weights / np.linalg.norm(weights))
 
-    @property
+    @cached_property
     def columns(self) -> IntArray:
         """The columns of the features that count."""
         return np.flatnonzero(np.repeat(self.weights > 0, self.layout.sizes))

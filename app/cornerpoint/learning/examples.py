@@ -40,9 +40,9 @@ class Examples:
 
     def predicted_votes(self, rows: Float32Array) -> FloatArray:
         """Return shape (n,), roughly from 0 to 3, for `rows` of shape (n, width)."""
-        shares = [share for share, _ in self._parts]
-        votes = [part.predict(rows) for _, part in self._parts]
-        predicted: FloatArray = np.average(votes, axis=0, weights=shares)
+        shares = np.array([share for share, _ in self._parts])
+        votes = np.array([part.predict(rows) for _, part in self._parts])
+        predicted: FloatArray = (shares[:, np.newaxis] * votes).sum(axis=0) / shares.sum()
         return predicted
 
     def ideal(self) -> Float32Array:

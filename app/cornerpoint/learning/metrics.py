@@ -32,7 +32,7 @@ class DiagnosisScores:
     accuracy: Estimate
     sensitivity: Estimate
     specificity: Estimate
-    roc: list[tuple[float, float]]
+    roc: list[list[float]]
     """Points (1 − specificity, sensitivity), from (0, 0) to (1, 1)."""
 
 
@@ -168,7 +168,7 @@ def _against_the_rest(
     with np.errstate(invalid="ignore"):
         positives, negatives = positives / positives.sum(axis=0), negatives / negatives.sum(axis=0)
     sensitivities, false_alarms = positives.cumsum(axis=0), negatives.cumsum(axis=0)
-    curve = zip(false_alarms[:, 0].tolist(), sensitivities[:, 0].tolist(), strict=True)
+    curve = np.column_stack([false_alarms[:, 0], sensitivities[:, 0]]).tolist()
     return DiagnosisScores(
         lesions=lesions,
         chance=chance,
@@ -177,7 +177,7 @@ def _against_the_rest(
         accuracy=_estimate(right / weights.sum(axis=0)),
         sensitivity=_estimate(positives[called].sum(axis=0)),
         specificity=_estimate(negatives[~called].sum(axis=0)),
-        roc=[(0.0, 0.0), *curve],
+        roc=[[0.0, 0.0], *curve],
     )
 
 

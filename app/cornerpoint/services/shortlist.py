@@ -17,8 +17,8 @@ from cornerpoint.services.mirror import View
 from cornerpoint.services.questions import Question
 from cornerpoint.storage.cases import vector_rows
 
-NEAR_THE_QUERY = 32
-NEAR_THE_IDEAL = 160
+NEAR_THE_QUERY = 20
+NEAR_THE_IDEAL = 64
 _SURVEYED_CASES = 512
 # The center of a few cases would give them away after their deletion, so it is never stored.
 _TOO_FEW_TO_STORE = 16
