@@ -1,6 +1,5 @@
 """The Python client. Answers are plain dictionaries, and refusals are `cornerpoint.errors`."""
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -10,6 +9,7 @@ from urllib.parse import quote
 
 import httpx
 import orjson
+from pydantic_core import PydanticSerializationError, to_json
 
 from cornerpoint import limits
 from cornerpoint.errors import CornerpointError, InvalidError, UnavailableError, error_of_type
@@ -212,12 +212,15 @@ def route(collection: str, *parts: str) -> str:
 
 def _json(body: Any) -> bytes:
     # Not orjson: it writes NaN as null, which would turn a broken point into a cornerline.
-    return json.dumps(body, default=_plain, separators=(",", ":")).encode()
+    try:
+        return to_json(body, inf_nan_mode="constants", fallback=_plain)
+    except PydanticSerializationError as error:
+        raise InvalidError(f"this cannot be sent as JSON: {error}") from None
 
 
 def _plain(value: Any) -> Any:
     if not hasattr(value, "tolist"):
-        raise InvalidError(f"a {type(value).__name__} cannot be sent as JSON")
+        raise TypeError(f"it holds a {type(value).__name__}")
     return value.tolist()
 
 

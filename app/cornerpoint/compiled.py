@@ -11,11 +11,15 @@ from pathlib import Path
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 _OWN_IMPORT = re.compile(r"^from (cornerpoint[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+
+any_int = cast(Callable[[int], int], np.int64)
+"""Wraps a constant that a kernel passes on, or the callee is compiled anew for that very value."""
 
 
 def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

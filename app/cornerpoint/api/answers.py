@@ -16,6 +16,7 @@ from cornerpoint.errors import CornerpointError, InvalidError, NotFoundError, To
 
 PROBLEM_MEDIA_TYPE = "application/problem+json"
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
+_BOUNDS = {"ge": "at least", "le": "at most"}  # Pydantic writes out all of 1e100's digits.
 
 
 class Problem(TypedDict):
@@ -54,6 +55,9 @@ def refusal(errors: Sequence[Mapping[str, Any]]) -> CornerpointError:
     if error["type"] in {"too_long", "string_too_long"} and context["max_length"] > 2:
         unit = "characters" if error["type"] == "string_too_long" else "entries"
         return TooLargeError(f"{place}: longer than the limit of {context['max_length']:,} {unit}")
+    for bound, words in _BOUNDS.items():
+        if bound in context:
+            return InvalidError(f"{place}: must be {words} {context[bound]:g}")
     message = str(context["error"]) if error["type"] == "value_error" else error["msg"]
     return InvalidError(f"{place}: {message}" if place else message)
 

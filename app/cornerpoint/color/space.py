@@ -31,7 +31,7 @@ class ColorSpace:
 
     def check_histogram(self, histogram: ArrayLike) -> None:
         """Raise an error unless `histogram`, shape (bins,), holds shares that sum to 1."""
-        self._shares([histogram])
+        self._shares(np.asarray(histogram)[np.newaxis])
 
     def centroids(self, histograms: ArrayLike) -> FloatArray:
         """Return shape (n, dimensions). Their Euclidean distance is the `quadratic` distance."""
@@ -41,7 +41,7 @@ class ColorSpace:
         self, metric: SolidMetric, histogram: ArrayLike, histograms: ArrayLike
     ) -> FloatArray:
         """Return the distance of `histogram` from each row of `histograms`, shape (n,)."""
-        query, others = self._shares([histogram])[0], self._shares(histograms)
+        query, others = self._shares(np.asarray(histogram)[np.newaxis])[0], self._shares(histograms)
         if metric == "emd":
             return emd_distances(self.ground, query, others)
         if metric == "reduced":

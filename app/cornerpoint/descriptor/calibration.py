@@ -74,4 +74,5 @@ def _positive_medians(values: FloatArray) -> FloatArray:
     """Zeros are left out, or a feature that most cases share would be capped to nothing."""
     count, width = values.shape
     middles = (count - 1 + (values <= 0).sum(axis=0)) // 2
-    return np.sort(values, axis=0)[middles, np.arange(width)]
+    medians: FloatArray = np.sort(values, axis=0)[middles, np.arange(width)]
+    return medians

@@ -73,7 +73,7 @@ class FeatureSet:
         """Return shape (features,), summing to 1. What a preset does not weigh gets the mean."""
         given = self.preset.weights if self.preset and self.preset.weights else {}
         usual = sum(given.values()) / len(given) if given else 1.0
-        weights = np.array([given.get(name, usual) for name in self.names])
+        weights: FloatArray = np.array([given.get(name, usual) for name in self.names])
         return weights / float(weights.sum())
 
     def ordered(self, by_name: Mapping[str, float], place: str) -> FloatArray:

@@ -109,7 +109,7 @@ class StoredDiagrams(NamedTuple):
         """Read a part at a time, since Postgres's driver holds a whole answer in memory."""
         ends = np.cumsum([sum(self.inventory[id].sizes.values()) for id in ids])
         for part in np.unique(ends // _POINTS_A_READ):
-            some = [ids[place] for place in np.flatnonzero(ends // _POINTS_A_READ == part)]
+            some = [ids[place] for place in np.flatnonzero(ends // _POINTS_A_READ == part).tolist()]
             for id, diagrams in attachments.read_diagrams(
                 self.connection, self.collection_id, some
             ):

@@ -5,6 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import orjson
@@ -50,11 +51,9 @@ def search_image(
     require_descriptor(view.features, options.descriptor_id)
     lesion = read_lesion(image, mask)
     description = describe_lesion(view.features, lesion, options.vectors)
-    result: ImageResult = {
-        **answer(about_description(view, options, description)),
-        "vectors": present_vectors(view.features, description),
-        "picture": facts_of(lesion, hashlib.sha256(image).hexdigest()),
-    }
+    result = cast(ImageResult, answer(about_description(view, options, description)))
+    result["vectors"] = present_vectors(view.features, description)
+    result["picture"] = facts_of(lesion, hashlib.sha256(image).hexdigest())
     if options.include_diagrams:
         result["diagrams"] = dict(description.diagrams)
     return result

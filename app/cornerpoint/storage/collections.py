@@ -54,7 +54,7 @@ def create(connection: Connection, name: str | None, descriptor: str, calibratio
 def advance(connection: Connection, collection_id: int) -> CollectionRecord | None:
     """Take the next revision. The row stays locked until the commit, which orders all writes."""
     row = connection.execute(_ADVANCE, {"collection_id": collection_id}).first()
-    return None if row is None else CollectionRecord(*row)
+    return None if row is None else CollectionRecord._make(row)
 
 
 def change(connection: Connection, collection_id: int, **values: Any) -> None:

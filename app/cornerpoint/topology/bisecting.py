@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from cornerpoint.arrays import FloatArray, IntArray
-from cornerpoint.compiled import inner_kernel, kernel
+from cornerpoint.compiled import any_int, inner_kernel, kernel
 from cornerpoint.topology.kd_tree import (
     REMOVED,
     Tree,
@@ -145,7 +145,7 @@ def _lay_out(
     Return how many rows are in `queue` then, and how many places in `taken`, with their `layers`.
     """
     set_all_keys(tree, _PRESENT)
-    start, reached, count, layer = 0, roots, np.int64(0), 0
+    start, reached, count, layer = 0, roots, any_int(0), 0
     while start < reached and count - (reached - roots) < roots:
         end, before = reached, count
         for row in queue[start:end]:
@@ -170,7 +170,7 @@ def _augment(
     path: IntArray,
 ) -> None:
     """Search depth first, one layer a step, and flip the path if it ends at a free point."""
-    path[0], depth = root, np.int64(0)
+    path[0], depth = root, any_int(0)
     while depth >= 0:
         place, _ = find(tree, points[path[depth], 0], points[path[depth], 1], depth, limit, limit)
         if place < 0:

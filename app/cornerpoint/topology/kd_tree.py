@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cornerpoint.arrays import FloatArray, IntArray
-from cornerpoint.compiled import inner_kernel
+from cornerpoint.compiled import any_int, inner_kernel
 
 REMOVED = -1
 
@@ -109,7 +109,7 @@ def take_all(tree: Tree, x: float, y: float, limit: float, taken: IntArray, coun
         if count > before:
             for entry in range(before + 1, count):
                 tree.keys[taken[entry]] = REMOVED
-            set_key(tree, taken[before], np.int64(REMOVED))
+            set_key(tree, taken[before], any_int(REMOVED))
     return count
 
 

@@ -50,7 +50,7 @@ class SearchForm(Input):
 def search_cases(
     service: TheService,
     name: CollectionName,
-    query: Annotated[Query, Body(openapi_examples=_QUERIES)],  # type: ignore[arg-type]
+    query: Annotated[Query, Body(openapi_examples=_QUERIES)],
 ) -> Response:
     """The cases nearest to a stored case, or to diagrams or vectors.
 
