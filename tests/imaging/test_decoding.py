@@ -8,6 +8,7 @@ from PIL import Image, ImageOps
 from cornerpoint.errors import CornerpointError, NotAnImageError, TooLargeError
 from cornerpoint.imaging import jpeg
 from cornerpoint.imaging.decoding import decode_photograph
+from cornerpoint.imaging.lesion import read_lesion
 from tests.imaging.files import (
     dicom,
     exif,
@@ -118,6 +119,12 @@ def test_a_truncated_file_is_refused(photograph, kind, share):
     data = saved(photograph.reduce(4), kind)
     with pytest.raises(NotAnImageError, match="truncated"):
         decoded(data[: int(share * len(data))])
+
+
+def test_a_truncated_jpeg_that_was_given_an_end_marker_is_warned_of(photograph, outline):
+    data = saved(photograph, "JPEG")
+    (warning,) = read_lesion(data[: len(data) // 2] + jpeg.END, saved(outline)).warnings
+    assert "cut short" in warning
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ from cornerpoint.imaging.segmentation import find_mask
 _LEAST_FRAME_SIDE = 16
 _BLACK = 24
 _FLAT = 3
+# What a JPEG decoder puts where data is missing, if the file still has its end marker.
+_FILLER = b"\x80"
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,8 @@ def read_lesion(image: bytes, mask: bytes | None) -> Lesion:
     if _is_blank(pixels):
         raise NoLesionError("No lesion was found: the image is blank or black.")
     region, warnings = read_mask(mask, pixels, frame_size) if mask else find_mask(pixels)
+    if not pixels[-1].tobytes().strip(_FILLER):
+        warnings.append("The image ends in flat gray, as a JPEG does that was cut short.")
     return Lesion(pixels, region, frame_size, "given" if mask else "found", tuple(warnings))
 
 

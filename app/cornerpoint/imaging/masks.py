@@ -11,6 +11,7 @@ from cornerpoint.errors import InvalidError, NoLesionError
 from cornerpoint.imaging import png
 from cornerpoint.imaging.decoding import Size, resized
 from cornerpoint.imaging.opening import load_upright, open_picture
+from cornerpoint.imaging.srgb import in_mode
 
 SPECK_SHARE = 0.1
 """A part with less than this share of the largest part's area is a speck."""
@@ -82,10 +83,13 @@ def _levels(picture: Image.Image) -> np.ndarray:
         return np.asarray(picture.convert("L"))
     if Image.getmodebands(picture.mode) == 1 and picture.mode != "P":
         return np.asarray(picture)
-    red, green, blue, alpha = (np.asarray(band) for band in picture.convert("RGBA").split())
+    transparent = picture.has_transparency_data
+    colors = in_mode(picture, "RGBA" if transparent else "RGB")
+    red, green, blue = (np.asarray(colors.getchannel(band)) for band in "RGB")
     levels: ByteArray = np.maximum(np.maximum(red, green), blue)
     if levels.min() > 127:  # No dark ground: a color on white shows in its weakest channel.
         levels = np.minimum(np.minimum(red, green), blue)
+    alpha = np.asarray(colors.getchannel("A") if transparent else np.uint8(255))
     if alpha.min() < alpha.max():
         return levels * (alpha > 0) if _is_black_and_white(levels[alpha > 0]) else alpha
     if levels.min() < levels.max():

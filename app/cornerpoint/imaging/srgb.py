@@ -19,13 +19,13 @@ def to_srgb(picture: Image.Image) -> ByteArray:
     picture = _eight_bits(picture)
     hidden = None
     if picture.has_transparency_data:
-        picture = _in_mode(picture, "RGBA")
+        picture = in_mode(picture, "RGBA")
         alpha = picture.getchannel("A")
         if alpha.getbbox():  # Some programs leave the whole channel at zero.
             hidden = alpha.point([255] + [0] * 255)
     if transform:
-        picture = transform.apply(_in_mode(picture, transform.input_mode))
-    picture = _in_mode(picture, "RGB")
+        picture = transform.apply(in_mode(picture, transform.input_mode))
+    picture = in_mode(picture, "RGB")
     if hidden:
         picture.paste(0, mask=hidden)
     return np.asarray(picture)
@@ -67,5 +67,5 @@ def _eight_bits(picture: Image.Image) -> Image.Image:
     return Image.fromarray((values * 255 + 0.5 if white == 1 else values >> 8).astype(np.uint8))
 
 
-def _in_mode(picture: Image.Image, mode: str) -> Image.Image:
+def in_mode(picture: Image.Image, mode: str) -> Image.Image:
     return picture if picture.mode == mode else picture.convert(mode)

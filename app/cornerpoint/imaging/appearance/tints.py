@@ -63,7 +63,9 @@ def _gather(channels: Float32Array, inside: BoolArray) -> tuple[Float32Array, Fl
     One is each channel's correlation with the next. The other is the logarithm of how much each
     changes from one side of the lesion to the other.
     """
-    count = np.count_nonzero(inside)
+    count = 0
+    for flag in inside.flat:
+        count += flag
     colors, places = np.empty((3, count), dtype=np.float32), np.empty((2, count))
     cell = 0
     for y in range(inside.shape[0]):

@@ -1,0 +1,63 @@
+"""A photograph's way through the running service, beside Pillow's time to decode the JPEG."""
+
+import http.client
+import io
+import itertools
+import tempfile
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+
+import httpx
+import numpy as np
+from PIL import Image
+
+from benchmarks import datasets
+from benchmarks.importing import PHOTOGRAPHS, lay_out, time_command
+from benchmarks.measuring import milliseconds, race, table
+from benchmarks.servers import Server
+
+ROUTE = "/v1/collections/gallery"
+
+
+def _encoded(sample: datasets.Sample, masked: bool) -> tuple[bytes, bytes, dict[str, str]]:
+    """Return the JPEG, and the body and headers of a form with it."""
+    files = {"image": sample.image.read_bytes()}
+    if masked:
+        files["mask"] = sample.mask.read_bytes()
+    request = httpx.Request("POST", ROUTE, files=files)
+    return files["image"], request.read(), {"Content-Type": request.headers["Content-Type"]}
+
+
+def _send(connection: http.client.HTTPConnection, method: str, path: str, *form) -> None:
+    connection.request(method, path, *form)
+    answer = connection.getresponse()
+    if (body := answer.read()) and answer.status >= 300:
+        raise RuntimeError(body)
+
+
+def run() -> str:
+    samples, ids, rows = datasets.ham10000(), itertools.count(), []
+    with tempfile.TemporaryDirectory() as scratch, Server(Path(scratch)) as server:
+        lay_out(Path(scratch, "gallery"), samples[:PHOTOGRAPHS], with_masks=True)
+        time_command(server, Path(scratch, "gallery"))
+        with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+            send = partial(_send, connection)
+            requests = {
+                "`POST …/search/image`": lambda form: send(
+                    "POST", f"{ROUTE}/search/image", *form[1:]
+                ),
+                "`PUT …/cases/{id}/image`": lambda form: send(
+                    "PUT", f"{ROUTE}/cases/{next(ids)}/image", *form[1:]
+                ),
+            }
+            for (name, request), masked in itertools.product(requests.items(), (True, False)):
+                contestants = {
+                    "pillow": lambda form: Image.open(io.BytesIO(form[0])).load(),
+                    "service": request,
+                }
+                forms = [_encoded(sample, masked) for sample in samples[::10]]
+                pillow, ours = map(np.median, race(contestants, forms).values())
+                times = milliseconds(pillow), f"{milliseconds(ours)} ({ours / pillow:.1f}×)"
+                rows.append([name, "given" if masked else "found", *times])
+    return table(["Request", "Mask", "Pillow decodes it", "Until the whole answer"], rows)
