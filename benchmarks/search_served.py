@@ -8,14 +8,11 @@ import http.client
 import itertools
 import multiprocessing
 import os
-import shutil
 import sqlite3
-import struct
 import tempfile
 import time
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -31,7 +28,6 @@ from cornerpoint.config import Settings
 from cornerpoint.services import collections
 from cornerpoint.services.changing import Draft, changing
 from cornerpoint.services.service import Service
-from cornerpoint.storage import migrating
 from cornerpoint.storage.cases import CaseRecord, vector_bytes
 
 NAME = "lesions"
@@ -62,7 +58,7 @@ def loaded_folder(population: Population, count: int) -> Path:
 
 def reading_seconds(folder: Path) -> float:
     """Time the plainest way to get the vectors into memory."""
-    with closing(sqlite3.connect(next(folder.glob("data/*.sqlite*[!lm]")))) as database:
+    with closing(sqlite3.connect(folder / "data/cornerpoint.sqlite3")) as database:
         started, chunks = time.perf_counter(), []
         cursor = database.execute("SELECT vector FROM cases")
         while rows := cursor.fetchmany(4_096):
@@ -162,7 +158,9 @@ def pgvector_seconds(population: Population, count: int) -> float | None:
         psycopg.connect(postgres.new_database(), autocommit=True) as connection,
     ):
         connection.execute("CREATE EXTENSION vector")
-        connection.execute(f"CREATE UNLOGGED TABLE cases (id serial, v vector({width}) STORAGE PLAIN)")
+        connection.execute(
+            f"CREATE UNLOGGED TABLE cases (id serial, v vector({width}) STORAGE PLAIN)"
+        )
         with connection.cursor().copy("COPY cases (v) FROM STDIN (FORMAT binary)") as copy:
             copy.write(b"PGCOPY\n\xff\r\n\0" + bytes(8))
             for rows in population.chunks(count):

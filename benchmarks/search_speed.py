@@ -35,28 +35,30 @@ def flat_index(population: Population, count: int) -> faiss.IndexFlat:
     return flat
 
 
-def grouped_index(population: Population, count: int) -> tuple[CaseIndex, Weighting, float]:
-    """Return the index, the collection's default weighting, and the seconds that grouping took."""
+def default_weighting(population: Population, count: int) -> Weighting:
     features = population.features
-    index = CaseIndex(features.index_layout)
-    index.reserve(count)
-    for rows in population.chunks(count):
-        index.apply(labels_of(len(index), len(rows)), features.indexed(rows), ())
     calibration = calibrate(features, next(population.chunks(count))[:SAMPLE_CASES])
-    weights, scales = features.default_weights(), calibration.scales[: len(features)]
+    weights, scales = features.default_weights(), calibration.scales[: len(features)].copy()
     if features.color_metric != "l1":
         scales[features.positions[HISTOGRAM]] = calibration.scales[-1]
     usual = Measure(features, weights, scales, calibration.units, "sum", features.color_metric)
-    weighting = usual.weighting
-    started = time.perf_counter()
-    index.tune(weighting)
+    return usual.weighting
+
+
+def grouped_index(population: Population, count: int) -> tuple[CaseIndex, Weighting, float]:
+    """Return the index, the collection's default weighting, and the seconds that making it took."""
+    features, usual = population.features, default_weighting(population, count)
+    index, started = CaseIndex(features.index_layout), time.perf_counter()
+    with index.loading(count, usual):
+        for rows in population.chunks(count):
+            index.apply(labels_of(len(index), len(rows)), features.indexed(rows), ())
     index.settle()
-    return index, weighting, time.perf_counter() - started
+    return index, usual, time.perf_counter() - started
 
 
 def measure(population: Population, count: int) -> dict[str, str]:
-    flat = flat_index(population, count)
     index, usual, grouping = grouped_index(population, count)
+    flat = flat_index(population, count)
     queries, random = population.features.indexed(population.queries), np.random.default_rng(0)
     weighed = np.flatnonzero(usual.factors)
 
@@ -110,7 +112,7 @@ def measure(population: Population, count: int) -> dict[str, str]:
         "99th percentile, `max`": against_flat(seconds["`max`"], 99),
         "`exact: false`, against exact": f"{milliseconds(np.median(rough))}, **{gain:.1f}×**",
         "Its recall@10": f"{recall:.3f}",
-        "Grouping every case": f"{grouping:.1f} s",
+        "Loading and grouping every case": f"{grouping:.1f} s",
     }
 
 

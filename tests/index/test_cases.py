@@ -65,11 +65,15 @@ def test_fetch_keeps_the_order_and_leaves_unknown_ids_out():
 @pytest.mark.usefixtures("small_segments")
 def test_a_bulk_load_answers_before_and_after_it_is_grouped():
     checked, labels = Checked(), plain_labels(len(ROWS))
-    checked.index.reserve(len(ROWS))
-    for start in range(0, len(ROWS), 250):
-        checked.apply(labels[start : start + 250], ROWS[start : start + 250])
-    before = checked.check(ROWS[0], USUAL)
-    checked.group(USUAL)
+    with checked.index.loading(len(ROWS) + 1, USUAL):
+        for start in range(0, len(ROWS), 250):
+            checked.apply(labels[start : start + 250], ROWS[start : start + 250])
+        checked.index.settle()
+        assert [isinstance(p.segment, Grouped) for p in checked.index._parts] == [True] * 4 + [
+            False
+        ]
+        before = checked.check(ROWS[0], USUAL)
+    checked.index.settle()
     assert checked.check(ROWS[0], USUAL) == before
     assert all(isinstance(part.segment, Grouped) for part in checked.index._parts)
 

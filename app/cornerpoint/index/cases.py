@@ -2,7 +2,8 @@
 
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -40,10 +41,15 @@ class CaseIndex:
     def __len__(self) -> int:
         return sum(part.living for part in self._parts)
 
-    def reserve(self, count: int) -> None:
-        """Announce that `count` cases are about to be added."""
-        with self._writing:
-            self._expected = count
+    @contextmanager
+    def loading(self, count: int, weighting: Weighting) -> Iterator[None]:
+        """Make room for about `count` more cases, and group each full segment as they come."""
+        self._expected, self._usual = max(count, 0), weighting
+        try:
+            yield
+        finally:
+            self._expected = 0
+            self.tune(weighting)
 
     def apply(self, labels: Sequence[Labels], rows: Float32Array, deleted: Sequence[str]) -> None:
         """Delete, then insert or replace, all at one moment. `rows` has shape (n, width)."""
@@ -67,14 +73,14 @@ class CaseIndex:
                 self._diagnoses[diagnosis] -= 1
                 if not self._diagnoses[diagnosis]:
                     del self._diagnoses[diagnosis]
+            if self._expected:
+                self._start_regrouping()
 
     def tune(self, weighting: Weighting) -> None:
         """Name the collection's usual weighting, and regroup in the background if that is due."""
         with self._writing:
             self._usual = weighting
-            if self._regrouper is None and self._due():
-                self._regrouper = threading.Thread(target=self._regroup, name="regrouping")
-                self._regrouper.start()
+            self._start_regrouping()
 
     def settle(self) -> None:
         """Wait until the regrouping that `tune` started is done."""
@@ -142,16 +148,25 @@ class CaseIndex:
     def _tail_capacity(self, needed: int) -> int:
         """Tails that fill up before they are regrouped double, so that there are few."""
         doubled = 2 * (self._tail.filled if self._tail else UNGROUPED_CASES)
-        return min(max(needed, self._expected or doubled), segment_capacity(self.layout.width))
+        wanted = max(self._expected, 2 * UNGROUPED_CASES) if self._expected else doubled
+        return min(max(needed, wanted), segment_capacity(self.layout.width))
 
     def _due(self) -> list[Part]:
         if self._usual is None or not self._is_wanted():
             return []
         importance = column_importance(self.layout, self._usual)
-        return due_parts(self._parts, self.layout.width, importance)
+        # A tail that is being loaded waits until it is full.
+        parts = [p for p in self._parts if not (self._expected and p.segment is self._tail)]
+        return due_parts(parts, self.layout.width, importance)
 
     def _is_wanted(self) -> bool:
         return self._is_open and threading.main_thread().is_alive()
+
+    def _start_regrouping(self) -> None:
+        if self._regrouper is None and self._due():
+            regrouper = threading.Thread(target=self._regroup, name="regrouping")
+            regrouper.start()
+            self._regrouper = regrouper  # Only now may `settle` join it.
 
     def _regroup(self) -> None:
         try:
@@ -171,6 +186,11 @@ class CaseIndex:
                 self._tail = None
         if made := regroup(self.layout, usual, sources, self._is_wanted):
             self._replace(sources, *made)
+        del sources
+        for part in self._parts:
+            # Grouping goes first: every search needs it, and only a filter needs this.
+            if isinstance(part.segment, Grouped) and self._is_wanted() and not self._due():
+                part.segment.metadata.prepare(part.table)
         return True
 
     def _replace(self, sources: list[Part], segment: Grouped, origins: IntArray) -> None:
@@ -189,7 +209,7 @@ class CaseIndex:
 
 def warm_up() -> None:
     """Compile every kernel, or load it from the cache."""
-    count = 2 * UNGROUPED_CASES
+    count = 3_000  # Enough for an approximate search to take a shortlist.
     rows = np.arange(2 * count, dtype=np.float32).reshape(count, 2)
     weighting = Weighting(np.ones(1), np.ones(2))
     index = CaseIndex(Layout((2,), (Metric.MODULUS,)))
@@ -198,3 +218,4 @@ def warm_up() -> None:
     index.settle()
     selection = Selection(metadata={"": Condition(among=range(16))}, exclude_ids=["0"])
     index.search(rows[0], weighting, 1, selection)
+    index.search(rows[0], weighting, 1, Selection(), exact=False)

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import compress, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import orjson
@@ -19,6 +19,7 @@ from cornerpoint.index.table import ABSENT, TEXT_SIZE, fingerprints
 _KEPT_COLUMNS = 16
 _COMMON_KEYS = 4
 _CHUNK_BYTES = 16_384
+_PAUSE_SECONDS = 1e-4
 _TRUE, _FALSE = 2, 3
 _TEXT, _NUMBER, _TRUTH = 1, 2, 3
 _KINDS = {str: _TEXT, int: _NUMBER, float: _NUMBER, bool: _TRUTH}
@@ -79,9 +80,28 @@ class MetadataColumns:
 
     def __init__(self) -> None:
         self._columns: dict[str, Column] = {}
+        self._is_prepared = False
 
     def kept_keys(self) -> list[str]:
         return list(self._columns)
+
+    def prepare(self, table: IntArray) -> None:
+        """Make the columns that a first filter is likeliest to name, by a sample of the cases."""
+        if not self._is_prepared:
+            sample = table[:, :: math.ceil(table.shape[1] / 64)]
+            counts = Counter(key for objects in _parsed(sample) for one in objects for key in one)
+            self.get([key for key, _ in counts.most_common(_COMMON_KEYS)], table, _PAUSE_SECONDS)
+            self._is_prepared = True
+
+    def inherit(self, sources: Sequence[tuple[Self, IntArray]], origins: IntArray) -> None:
+        """Take over the columns of `sources`, each with its table, for the cases `origins`."""
+        keys = list(dict.fromkeys(key for source, _ in sources for key in source.kept_keys()))
+        keys = keys[:_KEPT_COLUMNS]
+        found = [source.get(keys, table, _PAUSE_SECONDS) for source, table in sources]
+        self._columns = {
+            key: Column(*(np.concatenate(field)[origins] for field in zip(*pieces, strict=True)))
+            for key, *pieces in zip(keys, *found, strict=True)
+        }
 
     def get(self, keys: Sequence[str], table: IntArray, pause: float = 0) -> list[Column]:
         """Return the columns `keys` of the segment's first cases, `table`.
@@ -103,13 +123,6 @@ class MetadataColumns:
         by_age = [item for item in kept.items() if item[0] not in columns] + [*columns.items()]
         self._columns = dict(by_age[-_KEPT_COLUMNS:])
         return [_head(columns[key], count) for key in keys]
-
-
-def common_keys(table: IntArray) -> list[str]:
-    """Return the keys that a first filter is likeliest to name, by a sample of the cases."""
-    sample = table[:, :: math.ceil(table.shape[1] / 64)]
-    counts = Counter(key for objects in _parsed(sample) for one in objects for key in one)
-    return [key for key, _ in counts.most_common(_COMMON_KEYS)]
 
 
 def _parsed(table: IntArray) -> Iterator[list[dict[str, object]]]:

@@ -13,9 +13,9 @@ from cornerpoint.index.grouping import similar_order, sketch, sketch_plan
 from cornerpoint.index.labels import Packed, point_at
 from cornerpoint.index.layout import Layout, Weighting
 from cornerpoint.index.merging import fit_merger, merged
-from cornerpoint.index.metadata import common_keys
 from cornerpoint.index.ranges import column_ranges
-from cornerpoint.index.segments import Grouped, Part, emphasis
+from cornerpoint.index.segments import Grouped, Part
+from cornerpoint.index.shortlist import Shortlister
 from cornerpoint.index.table import read_rows, read_text
 from cornerpoint.index.vectors import LIST, ListedVectors
 
@@ -28,7 +28,6 @@ _SEGMENT_FLOATS = 2**27
 _GROWTH = 4
 _DEAD_SHARE = 0.2
 _SAMPLE_FLOATS = 2**21
-_PAUSE_SECONDS = 1e-4
 
 
 def segment_capacity(width: int) -> int:
@@ -113,8 +112,8 @@ def regroup(
         addresses[start : start + LIST] = vectors.add_list(rows)
     text = read_text(table)
     point_at(table, text)
-    shares = emphasis(ranges.spreads, importance)
-    segment = Grouped(Packed(table, text), vectors, addresses, codes, ranges.spreads, shares)
-    keys = [key for part in parts for key in part.segment.metadata.kept_keys()]
-    segment.metadata.get([*common_keys(table), *keys], segment.table, _PAUSE_SECONDS)
+    shortlister = Shortlister(codes, weighting.factors, vectors.centers())
+    packed = Packed(table, text)
+    segment = Grouped(packed, vectors, addresses, codes, shortlister, ranges.spreads, importance)
+    segment.metadata.inherit([(part.segment.metadata, part.table) for part in parts], origins)
     return segment, origins

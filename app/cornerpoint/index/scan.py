@@ -19,6 +19,8 @@ _FIRST_LOOK = 8
 _BIN = 64
 _SPARE_CANDIDATES = 8
 _BATCH = 64
+_PACE, _LEEWAY = 0.9, 0.025
+"""A near case's bound seldom passes pace · progress + leeway of the threshold."""
 
 
 @kernel
@@ -28,14 +30,14 @@ def scan(
     pending: BoolArray,
     proposed: IntArray,
     blocks: IntArray,
-    leeway: float,
+    proving: bool,
     question: Question,
     nearest: Nearest,
-) -> int:
+) -> None:
     """Offer `nearest` every pending case of `blocks` that may belong there, `proposed` first.
 
-    A `leeway` of 1 proves the answer. With less, a block is also given up when its sums run ahead
-    of the threshold by more than that share of it, for what has been read.
+    Unless it is `proving`, it gives up a block whose sums so far are on course to pass the
+    threshold, and measures only the lowest of the cases that remain.
     """
     heap, totals, _ = nearest
     offer(proposed, table, pending, question, nearest)
@@ -51,7 +53,7 @@ def scan(
         for case in range(BLOCK):
             slots[case] = block * BLOCK + case
         offer(slots, table, pending, question, nearest)
-    count, done, unit, lines_read = len(blocks), 0, math.inf, 0
+    count, done, unit = len(blocks), 0, math.inf
     next_look = first_look = max(len(order) // _FIRST_LOOK, 1)
     while count and totals[heap[0]] < math.inf:
         fitting_unit = max(totals[heap[0]] / _UNITS, 1e-300)
@@ -63,7 +65,7 @@ def scan(
             strip = order[done]
             feature = features[lines[strip]]
             is_new = done == 0 or features[lines[order[done - 1]]] != feature
-            lines_read += count * (lines[strip + 1] - lines[strip])
+            share = 1.0 if proving else min(_PACE * aim.progress[done] + _LEEWAY, 1.0)
             count = add_strip(
                 codes,
                 strip,
@@ -75,12 +77,12 @@ def scan(
                 bounds,
                 blocks[:count],
                 lowest,
-                int(_cutoff(nearest, unit) * min(aim.progress[done] + leeway, 1.0)),
+                int(_cutoff(nearest, unit) * share),
             )
             done += 1
         is_last = done == len(order)
         if is_last or done == next_look:
-            wanted = len(pending) if is_last else len(heap) + _SPARE_CANDIDATES
+            wanted = len(pending) if is_last and proving else len(heap) + _SPARE_CANDIDATES
             best = _lowest_slots(bounds, blocks[:count], lowest, _cutoff(nearest, unit), wanted)
             for start in range(0, len(best), _BATCH):
                 if bounds[best[start]] >= _cutoff(nearest, unit) + _BIN:
@@ -90,7 +92,6 @@ def scan(
                 bounds[slot] = FULL
             next_look *= 3
             count = 0 if is_last else count
-    return lines_read
 
 
 @kernel

@@ -4,23 +4,22 @@ import math
 
 import numpy as np
 
-from cornerpoint.arrays import BoolArray, Float32Array, IntArray
+from cornerpoint.arrays import BoolArray, Float32Array
 from cornerpoint.index.codes import BLOCK
 from cornerpoint.index.filters import selected
 from cornerpoint.index.labels import LabelList
-from cornerpoint.index.layout import Layout, Weighting
-from cornerpoint.index.nearest import Question, nothing_yet, offer, ranked
+from cornerpoint.index.layout import Layout, Metric, Weighting
+from cornerpoint.index.nearest import Nearest, Question, nothing_yet, offer, ranked
 from cornerpoint.index.records import Hits, Selection
 from cornerpoint.index.regrouping import MISMATCH, UNGROUPED_CASES, column_importance
 from cornerpoint.index.scan import scan
 from cornerpoint.index.segments import Grouped, Part
-from cornerpoint.index.vectors import LIST
 
 _NO_SLOTS = np.empty(0, np.int64)
 _SPARE_PROPOSALS = 6
-_LEEWAY = 0.1
-_SHORTLIST_SHARE = 0.15
-_SHORTLIST_PER_NEIGHBOR = 400
+_SHORTLIST_SHARE = 0.17
+_SHORTLIST_PER_NEIGHBOR = 2_500
+_BARELY_FILTERED = 0.9
 
 
 def search_parts(
@@ -34,9 +33,27 @@ def search_parts(
 ) -> Hits:
     """Search `parts`, the largest of which comes first."""
     question = _question(layout, query, weighting, selection)
-    limit = min(int(limit), sum(part.living for part in parts))
-    nearest = nothing_yet(limit)
-    for part, pending in zip(parts, selected(parts, selection) if limit else (), strict=False):
+    limit = min(int(limit), sum([part.living for part in parts]))
+    nearest, flags = nothing_yet(limit), selected(parts, selection)
+    if limit:
+        shares = [1.0] * len(parts) if exact else _shares(layout, parts, flags, weighting, limit)
+        _offer_parts(parts, flags, shares, question, nearest)
+        if not exact and nearest.totals.max() == math.inf:
+            # The shortlist held too few lesions.
+            _offer_parts(parts, flags, [1.0] * len(parts), question, nearest)
+    text, rows, distances, totals = ranked(nearest, question)
+    return Hits(LabelList(text, len(rows)), rows, distances, totals, exact)
+
+
+def _offer_parts(
+    parts: tuple[Part, ...],
+    flags: list[BoolArray],
+    shares: list[float],
+    question: Question,
+    nearest: Nearest,
+) -> None:
+    limit = len(nearest.heap)
+    for part, pending, share in zip(parts, flags, shares, strict=True):
         segment, proposed = part.segment, _NO_SLOTS
         # A long tail is about to be grouped, and FAISS would read all of it once more.
         is_quick = isinstance(segment, Grouped) or part.living <= UNGROUPED_CASES
@@ -46,14 +63,40 @@ def search_parts(
             slots = np.concatenate([proposed, np.flatnonzero(pending)])
             offer(slots, segment.table, pending, question, nearest)
             continue
-        blocks, leeway = np.arange(math.ceil(len(pending) / BLOCK)), 1.0
-        # Lists are near by the weights that they were grouped for, and say little under others.
-        if not exact and segment.mismatch(column_importance(layout, weighting)) <= MISMATCH:
-            blocks = _shortlist(segment, pending, question, limit, blocks)
-            leeway = 1.0 if question.by_maximum else _LEEWAY
-        scan(segment.codes, segment.table, pending, proposed, blocks, leeway, question, nearest)
-    text, rows, distances, totals = ranked(nearest, question)
-    return Hits(LabelList(text, len(rows)), rows, distances, totals, exact)
+        if proving := share >= 1:
+            blocks = np.arange(math.ceil(len(pending) / BLOCK))
+        else:
+            blocks = segment.shortlister.blocks(question, share, len(pending))
+        scan(segment.codes, segment.table, pending, proposed, blocks, proving, question, nearest)
+
+
+def _shares(
+    layout: Layout,
+    parts: tuple[Part, ...],
+    flags: list[BoolArray],
+    weighting: Weighting,
+    limit: int,
+) -> list[float]:
+    """Return how much of each part an approximate search looks into.
+
+    Lists are near by the sum that they were grouped for, which has no cosine feature. Under
+    another distance they say little, and a filter may keep none of their cases.
+    """
+    living = sum(part.living for part in parts)
+    if (
+        weighting.combine == "max"
+        or weighting.factors[layout.metric_codes == Metric.COSINE.value].any()
+        or sum(map(np.count_nonzero, flags)) < _BARELY_FILTERED * living
+    ):
+        return [1.0] * len(parts)
+    share = max(_SHORTLIST_SHARE, _SHORTLIST_PER_NEIGHBOR * limit / living)
+    importance = column_importance(layout, weighting)
+    return [
+        max(share, _SHORTLIST_PER_NEIGHBOR / segment.filled)
+        if isinstance(segment, Grouped) and segment.mismatch(importance) <= MISMATCH
+        else 1.0
+        for segment, _, _ in parts
+    ]
 
 
 def _question(
@@ -67,22 +110,3 @@ def _question(
     return Question(
         query, factors, units, layout.offsets, layout.metric_codes, by_maximum, one_per_lesion
     )
-
-
-def _shortlist(
-    segment: Grouped,
-    pending: BoolArray,
-    question: Question,
-    limit: int,
-    blocks: IntArray,
-) -> IntArray:
-    """Return those of `blocks` that lie in FAISS's nearest lists, more where few are pending."""
-    least_share = _SHORTLIST_PER_NEIGHBOR * limit / max(np.count_nonzero(pending), 1)
-    if least_share >= 1:
-        return blocks
-    count = math.ceil(max(_SHORTLIST_SHARE, least_share) * segment.vectors.lists)
-    lists = segment.vectors.nearest_lists(question, count)
-    if lists[-1] < 0:
-        return blocks
-    chosen = (np.sort(lists)[:, None] * (LIST // BLOCK) + np.arange(LIST // BLOCK)).ravel()
-    return chosen[chosen < len(blocks)]

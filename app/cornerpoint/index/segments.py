@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cornerpoint.arrays import BoolArray, ByteArray, Float32Array, FloatArray, IntArray
+from cornerpoint.compiled import summing_kernel
 from cornerpoint.index.codes import Codes
 from cornerpoint.index.directory import empty_directory, enter, look_up
 from cornerpoint.index.labels import Packed
 from cornerpoint.index.metadata import MetadataColumns
+from cornerpoint.index.shortlist import Shortlister
 from cornerpoint.index.table import FIELDS, ROW, UNSCALE
 from cornerpoint.index.vectors import FlatVectors, ListedVectors
 
@@ -63,24 +65,33 @@ class Grouped(Segment):
         vectors: ListedVectors,
         addresses: IntArray,
         codes: Codes,
+        shortlister: Shortlister,
         spreads: FloatArray,
-        emphasis: FloatArray,
+        importance: FloatArray,
     ) -> None:
         super().__init__(len(addresses))
-        self.vectors, self.codes = vectors, codes
-        self._spreads, self._emphasis = spreads, emphasis
+        self.vectors, self.codes, self.shortlister = vectors, codes, shortlister
+        self._spreads, self._importance = spreads, importance
         self._append(packed, addresses)
 
     def mismatch(self, importance: FloatArray) -> float:
         """Return how much of the weight lies elsewhere than it was grouped for, from 0 to 1."""
-        return float(np.abs(emphasis(self._spreads, importance) - self._emphasis).sum() / 2)
+        return _moved_share(self._spreads, self._importance, importance)
 
 
-def emphasis(spreads: FloatArray, importance: FloatArray) -> FloatArray:
-    """Return each column's share of a typical distance."""
-    gains = spreads * importance
-    shares: FloatArray = gains / (gains.sum() or 1)
-    return shares
+@summing_kernel
+def _moved_share(spreads: FloatArray, old: FloatArray, new: FloatArray) -> float:
+    """Compare each column's share of a typical distance under two sets of weights."""
+    old_sum = new_sum = moved = 0.0
+    for column in range(len(spreads)):
+        old_sum += spreads[column] * old[column]
+        new_sum += spreads[column] * new[column]
+    old_sum, new_sum = old_sum or 1.0, new_sum or 1.0
+    for column in range(len(spreads)):
+        moved += abs(
+            spreads[column] * old[column] / old_sum - spreads[column] * new[column] / new_sum
+        )
+    return moved / 2
 
 
 class Part(NamedTuple):

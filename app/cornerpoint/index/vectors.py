@@ -15,7 +15,8 @@ LIST = 256
 _PROPOSED_FROM = 64
 """Cases of the nearest list. More would give a better first threshold than they are worth."""
 _GREATEST_EXPONENT = 100
-_HUGE = 1e30
+HUGE = 1e30
+"""Values are clipped to it for FAISS, which finds nothing at an infinite distance."""
 
 
 def _addresses(pointer: object, count: int, width: int) -> IntArray:
@@ -23,7 +24,7 @@ def _addresses(pointer: object, count: int, width: int) -> IntArray:
     return start + 4 * width * np.arange(count)
 
 
-def _nearest(index: faiss.Index, query: Float32Array, count: int) -> IntArray:
+def nearest_rows(index: faiss.Index, query: Float32Array, count: int) -> IntArray:
     """Search without FAISS's Python wrapper, which takes as long as a short search."""
     faiss.omp_set_num_threads(1)  # It holds for the calling thread alone.
     distances, found = np.empty(count, np.float32), np.empty(count, np.int64)
@@ -51,7 +52,7 @@ class FlatVectors:
 
     def propose(self, question: Question, count: int) -> IntArray:
         """Return up to `count` slots near the query, padded with −1."""
-        return _nearest(self._index, question.query, count)
+        return nearest_rows(self._index, question.query, count)
 
 
 class ListedVectors:
@@ -66,8 +67,8 @@ class ListedVectors:
         self._center = center
         self.unscale = (1 / self._scale).astype(np.float32)
         self._centroids = faiss.IndexFlat(width, faiss.METRIC_L1)
-        self.lists = math.ceil(count / LIST)
-        self._index = faiss.IndexIVFFlat(self._centroids, width, self.lists, faiss.METRIC_L1)
+        lists = math.ceil(count / LIST)
+        self._index = faiss.IndexIVFFlat(self._centroids, width, lists, faiss.METRIC_L1)
         self._index.is_trained = True
         self._index.max_codes = _PROPOSED_FROM
 
@@ -84,11 +85,12 @@ class ListedVectors:
 
     def propose(self, question: Question, count: int) -> IntArray:
         """Return up to `count` slots of the list nearest to the query, padded with −1."""
-        return _nearest(self._index, _scaled(question, self._center, self._scale), count)
+        return nearest_rows(self._index, _scaled(question, self._center, self._scale), count)
 
-    def nearest_lists(self, question: Question, count: int) -> IntArray:
-        """Return the numbers of up to `count` lists near the query, padded with −1."""
-        return _nearest(self._centroids, _scaled(question, self._center, self._scale), count)
+    def centers(self) -> Float32Array:
+        """Return the mean row of each list."""
+        centers: Float32Array = self._centroids.reconstruct_n() * self.unscale
+        return centers
 
 
 @kernel
@@ -98,7 +100,7 @@ def _scaled(question: Question, center: FloatArray, scale: FloatArray) -> Float3
     for feature, factor in enumerate(question.factors):
         for column in range(question.offsets[feature], question.offsets[feature + 1]):
             value = question.query[column] if factor > 0 else center[column]
-            scaled[column] = min(max(value * scale[column], -_HUGE), _HUGE)
+            scaled[column] = min(max(value * scale[column], -HUGE), HUGE)
     return scaled
 
 

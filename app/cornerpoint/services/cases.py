@@ -47,6 +47,7 @@ def put_many(service: Service, key: str | None, name: str, batch: CaseBatch) -> 
         with located(f"cases[{row}], id {case.id!r}"):
             drafts.append(_drafted(target.features, case.id, case))
     created = _store(service, key, target, drafts)[1] if drafts else 0
+    service.follower.follow(name)
     return {"created": created, "replaced": len(drafts) - created}
 
 

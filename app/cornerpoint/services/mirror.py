@@ -62,8 +62,8 @@ class Mirror:
         return view
 
     def close(self) -> None:
-        self._statistics.close()
         self._index.close()
+        self._statistics.close()
 
     def _catch_up(self, old: View | None) -> View:
         features, index = self._features, self._index
@@ -72,22 +72,21 @@ class Mirror:
             record = collections.find(connection, self.name)
             if record is None or record.id != self.id:
                 raise no_such_collection(self.name)
-            if old is None:
-                index.reserve(record.case_count)
+            if old and old.record.generation == record.generation:
+                standard = old.standard
+            else:
+                calibration = Calibration.loads(record.calibration)
+                standard = Standard(features, record, calibration, index, self._statistics)
             # A first load that broke off may have left cases behind, so an empty index decides.
             deleted = cases.deleted_since(connection, self.id, since) if len(index) else []
             if deleted:
                 index.apply([], cases.vector_rows([], features.index_layout.width), deleted)
-            many = record.revision - since > _FEW_REVISIONS
-            width = features.layout.width
-            for labels, rows in cases.written_since(connection, self.id, since, width, many=many):
-                index.apply(labels, features.indexed(rows), ())
-        if old and old.record.generation == record.generation:
-            standard = old.standard
-        else:
-            calibration = Calibration.loads(record.calibration)
-            standard = Standard(features, record, calibration, index, self._statistics)
-        index.tune(standard.usual_weighting)
+            many, width = record.revision - since > _FEW_REVISIONS, features.layout.width
+            with index.loading(record.case_count - len(index), standard.usual_weighting):
+                for labels, rows in cases.written_since(
+                    connection, self.id, since, width, many=many
+                ):
+                    index.apply(labels, features.indexed(rows), ())
         return View(
             self.id,
             self.name,

@@ -8,6 +8,7 @@ from cornerpoint.config import Settings
 from cornerpoint.descriptor.features import FeatureSet, features_of
 from cornerpoint.errors import NotFoundError
 from cornerpoint.services.diagram_cache import DiagramCache
+from cornerpoint.services.following import Follower
 from cornerpoint.services.mirror import Mirror, View, no_such_collection
 from cornerpoint.storage import collections
 from cornerpoint.storage.database import Database
@@ -30,6 +31,7 @@ class Service:
         self._diagram_cache = DiagramCache()
         self._mirrors: dict[int, Mirror] = {}
         self._mirrors_lock = threading.Lock()
+        self.follower = Follower(self.view)
         try:
             migrate(self.database)
         except BaseException:
@@ -75,5 +77,6 @@ class Service:
             mirror.close()
 
     def close(self) -> None:
+        self.follower.close()
         self.forget(lambda _: True)
         self.database.close()

@@ -90,8 +90,13 @@ class Standard:
         return replace(measure, scales=scales, color_metric="quadratic").weighting
 
     def _rival_distances(self) -> FloatArray:
-        probes = [case.id for case in self.statistics.sample(PROBES)]
-        return rival_distances(self._index, self.usual_weighting, probes).ravel()
+        if len(self._index) > _MEASURED_WHILE_WAITING:
+            self._index.settle()  # Else each probe reads every case that is not yet grouped.
+        rivals = [np.empty(0)]
+        for case in self.statistics.sample(PROBES):
+            self.statistics.require_open()
+            rivals.append(rival_distances(self._index, self.usual_weighting, [case.id]).ravel())
+        return np.concatenate(rivals)
 
     def _transport_scale(self, color_metric: ColorMetric) -> FloatArray:
         features = self.features

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from cornerpoint.arrays import FloatArray
-from cornerpoint.errors import UnavailableError
+from cornerpoint.errors import NotFoundError, UnavailableError
 from cornerpoint.storage import cases, statistics
 from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.database import Database
@@ -25,6 +25,7 @@ class Statistics:
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._workers: dict[str, threading.Thread] = {}
         self._starting = threading.Lock()
+        self._is_open = True
 
     def sample(self, size: int) -> list[CaseRecord]:
         """Return the collection's seeded sample of cases."""
@@ -62,7 +63,13 @@ class Statistics:
                     worker.start()
         return None if known is None else known[1]
 
+    def require_open(self) -> None:
+        """Call it between the steps of a long measurement, so that `close` need not wait for all."""
+        if not self._is_open:
+            raise NotFoundError("the collection was deleted")
+
     def close(self) -> None:
+        self._is_open = False
         for worker in list(self._workers.values()):
             worker.join()
 
@@ -77,6 +84,7 @@ class Statistics:
 
     def _renew(self, name: str, generation: int, measuring: Measuring) -> None:
         try:
-            self.current(name, generation, measuring)
+            with suppress(NotFoundError):
+                self.current(name, generation, measuring)
         except UnavailableError as error:
             _log.warning("%s is measured again at the next search: %s", name, error)
