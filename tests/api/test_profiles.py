@@ -152,3 +152,22 @@ def test_new_scales_leave_a_profile_its_effect(client, clinic):
     after = client.search(clinic.name, **query)
     assert after["scales"]["c"] > 3 * before["scales"]["c"]
     assert [n["id"] for n in after["neighbors"]] == [n["id"] for n in before["neighbors"]]
+
+
+def test_old_votes_are_summed_anew_once_the_scales_have_moved_far(client, clinic):
+    votes = clinic.votes("c0", by="c")
+    clinic.vote("c0", votes)
+    client.put_cases(clinic.name, cases(60, start=60, stretch=8.0))
+    clinic.vote("c0", votes, profile="later")
+    for profile in ("p", "later"):
+        clinic.vote("c1", profile=profile)
+    assert clinic.weights() == pytest.approx(clinic.weights("later"), abs=1e-6)
+
+
+def test_votes_on_far_apart_cases_teach_no_more_than_others(client, clinic):
+    for query in ("c0", "c1", "c2", "c3"):
+        clinic.vote(query)
+    spread = client.search(clinic.name, case_id="c4", limit=59)["neighbors"][::6]
+    ranked = sorted(spread, key=lambda neighbor: neighbor["distances"]["b"])
+    clinic.vote("c4", [{"id": n["id"], "vote": 3 - place // 3} for place, n in enumerate(ranked)])
+    assert clinic.weights()["a"] > 2 * clinic.weights()["b"]

@@ -23,7 +23,7 @@ def with_query(
     """Add the standing `votes` of one query to the sums, or with `sign` −1 take them out."""
     if not votes:
         return profile
-    distances = np.array([vote.distances for vote in votes])
+    distances = np.array([vote.distances for vote in votes]) / profile.scales
     added = moments(distances, Votes.on(features, [vote.likeness for vote in votes]))
     return profile._replace(
         votes=profile.votes + sign * len(votes),
@@ -48,5 +48,5 @@ def recounted(
 
 def refitted(profile: ProfileRecord) -> ProfileRecord:
     contrasts = profile.votes - profile.queries
-    weights = pooled_weights(profile.sums, contrasts, profile.scales, profile.prior)
+    weights = pooled_weights(profile.sums, contrasts, profile.prior)
     return profile._replace(factors=weights / profile.scales)

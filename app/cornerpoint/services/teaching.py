@@ -7,15 +7,19 @@ import numpy as np
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import FloatArray
+from cornerpoint.descriptor.measure import normalized
 from cornerpoint.errors import NotFoundError
 from cornerpoint.learning.pooling import FARTHEST_IN_SCALES
 from cornerpoint.learning.votes import Likeness
 from cornerpoint.schemas.feedback import Profile
-from cornerpoint.services.lessons import refitted, untaught, with_query
+from cornerpoint.services.lessons import recounted, refitted, untaught, with_query
+from cornerpoint.services.mirror import View
 from cornerpoint.services.profiles import locked, shown, weights_of
 from cornerpoint.services.questions import Question
 from cornerpoint.storage import cases, changes, profiles
-from cornerpoint.storage.profiles import VoteRecord
+from cornerpoint.storage.profiles import ProfileRecord, VoteRecord
+
+_STALE_SCALES = 2.0
 
 
 def weights_before_votes(question: Question, name: str) -> FloatArray | None:
@@ -52,20 +56,30 @@ def teach(question: Question, key: str | None, name: str, votes: Mapping[str, Li
                 changed, _distances(connection, question, changed), strict=True
             )
         ]
+        profile = _brought_up_to_date(connection, view, profile)
         replaced = [vote for vote in earlier if vote.case_id in changed]
         kept = [vote for vote in earlier if vote.case_id not in changed]
         profile = with_query(profile, view.features, earlier, sign=-1)
         profile = with_query(profile, view.features, kept + new)
-        profile = profile._replace(
-            steps=profile.steps + 1, prior=usual.weights, scales=usual.scales
-        )
-        profile = refitted(profile)
+        profile = refitted(profile._replace(steps=profile.steps + 1))
 
         profiles.save(connection, view.id, profile)
         profiles.replace_votes(connection, view.id, name, replaced, step)
         profiles.add_votes(connection, view.id, name, new)
         changes.record(connection, key, "vote", view.name, [name])
     return shown(view, profile)
+
+
+def _brought_up_to_date(
+    connection: Connection, view: View, profile: ProfileRecord
+) -> ProfileRecord:
+    """Pull toward the collection's weights of today. The sums keep their scales while they can."""
+    usual = view.standard.measure
+    drift = usual.scales / profile.scales
+    if max(drift.max(), 1 / drift.min()) > _STALE_SCALES:
+        history = profiles.history(connection, view.id, profile.name)
+        profile = recounted(profile._replace(scales=usual.scales), view.features, history)
+    return profile._replace(prior=normalized(usual.factors * profile.scales))
 
 
 def _query_key(question: Question) -> str:
