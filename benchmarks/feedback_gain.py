@@ -3,9 +3,7 @@
 import numpy as np
 
 from benchmarks.measuring import table
-from benchmarks.voting import NAME, balanced, held_out_lesions, public_collection
-from cornerpoint.schemas.feedback import FeedbackTrialOptions
-from cornerpoint.services.feedback_trials import evaluate_feedback
+from benchmarks.voting import all_of_ham10000, balanced, held_out_lesions
 
 METHODS = {
     "sum": "No feedback",
@@ -13,6 +11,8 @@ METHODS = {
     "mean with query": "The same, with the query among them",
     "lsrf": "LSRF alone",
     "lsrf + examples": "**LSRF and examples** (the default)",
+    "mlrf": "MLRF alone",
+    "mlrf + examples": "MLRF and examples",
 }
 
 
@@ -29,9 +29,8 @@ def moved_to_mean(collection, sample, with_query: bool) -> float:
 
 def unseen_precisions(preset: str) -> dict[str, float]:
     samples = held_out_lesions()
-    options = FeedbackTrialOptions(queries={"ids": [sample.id for sample in samples]})
-    with public_collection("ham10000", preset) as collection:
-        methods = evaluate_feedback(collection.service, NAME, options)["methods"]
+    with all_of_ham10000(preset) as collection:
+        methods = collection.evaluate_feedback(queries={"ids": [sample.id for sample in samples]})
         found = {name: one["unseen"]["balanced_precision"].value for name, one in methods.items()}
         for name, with_query in (("mean", False), ("mean with query", True)):
             shares = [moved_to_mean(collection, sample, with_query) for sample in samples]

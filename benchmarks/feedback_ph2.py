@@ -1,9 +1,8 @@
 """The papers' experiment on PH², under both transforms."""
 
+from benchmarks import datasets
+from benchmarks.in_process import public_collection
 from benchmarks.measuring import table
-from benchmarks.voting import NAME, public_collection
-from cornerpoint.schemas.feedback import FeedbackTrialOptions
-from cornerpoint.services.feedback_trials import evaluate_feedback
 
 METHODS = {
     "sum": "Before, by sum",
@@ -18,8 +17,10 @@ METHODS = {
 def run() -> str:
     columns = []
     for transform in "RT":
-        with public_collection("ph2", "published", transform=transform) as collection:
-            methods = evaluate_feedback(collection.service, NAME, FeedbackTrialOptions())["methods"]
+        with public_collection(
+            "ph2", datasets.ph2(), preset="published", transform=transform
+        ) as ph2:
+            methods = ph2.evaluate_feedback()
         for part in ("all", "unseen"):
             columns.append([f"{methods[name][part]['same_diagnosis']:,}" for name in METHODS])
     header = ("", "R, first ten", "R, first ten unseen", "T, first ten", "T, first ten unseen")

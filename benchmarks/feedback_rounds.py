@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.measuring import table
-from benchmarks.voting import balanced, by_diagnosis, held_out_lesions, public_collection
+from benchmarks.voting import all_of_ham10000, balanced, held_out_lesions
 
 ROUNDS = 6
 
@@ -16,14 +16,15 @@ def rounds(collection, sample):
         precision = np.mean([one["diagnosis"] == sample.diagnosis for one in neighbors])
         yield precision, len(shown - last) / 10, len((shown - last) & set(votes)) / 10
         if shown - set(votes):
-            votes |= {vote["id"]: vote for vote in by_diagnosis(neighbors, sample.diagnosis)}
-            neighbors = collection.feedback(list(votes.values()), case_id=sample.id)["neighbors"]
+            votes |= {one["id"]: 3 * (one["diagnosis"] == sample.diagnosis) for one in neighbors}
+            ballot = [{"id": case, "vote": vote} for case, vote in votes.items()]
+            neighbors = collection.feedback(ballot, case_id=sample.id)["neighbors"]
         last = shown
 
 
 def run() -> str:
     samples = held_out_lesions()
-    with public_collection("ham10000", "dermoscopy") as collection:
+    with all_of_ham10000("dermoscopy") as collection:
         means = balanced([list(rounds(collection, sample)) for sample in samples], samples)
     labels = ("Balanced precision@10", "Share not in the answer before", "Share that came back")
     rows = [(label, *(f"{x:.3f}" for x in row)) for label, row in zip(labels, means.T, strict=True)]

@@ -5,9 +5,9 @@ from itertools import count
 
 import numpy as np
 
+from benchmarks.in_process import empty_collection
 from benchmarks.measuring import milliseconds, race, table
 from benchmarks.realistic import default_descriptor, eleven_features
-from benchmarks.voting import empty_collection
 from cornerpoint.services.cases import unlabeled
 from cornerpoint.storage.cases import vector_bytes
 
@@ -46,7 +46,11 @@ def beside_a_search(collection, population, clock) -> list[str]:
     whole = race({name: contestant(name, call) for name, call in calls.items()}, ballots, clock)
     search, alone, default = map(np.median, whole.values())
     proper = np.median(took["default"]) / np.median(took["search"])
-    return [*map(milliseconds, (search, alone, default)), f"{default / search:.1f}×", f"{proper:.1f}×"]
+    return [
+        *map(milliseconds, (search, alone, default)),
+        f"{default / search:.1f}×",
+        f"{proper:.1f}×",
+    ]
 
 
 def with_history(collection, clock) -> str:

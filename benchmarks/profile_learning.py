@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.measuring import table
-from benchmarks.voting import held_out_lesions, public_collection
+from benchmarks.voting import all_of_ham10000, held_out_lesions
 
 CLINICIANS = 8
 CHECKS = (0, 1, 3, 10, 20, 30, 60)
@@ -37,7 +37,7 @@ def curve(collection, profile: str, hidden: dict[str, float], cases: list[str]):
 def run() -> str:
     cases, rows = [sample.id for sample in held_out_lesions()], []
     for preset in ("dermoscopy", "published"):
-        with public_collection("ham10000", preset) as collection:
+        with all_of_ham10000(preset) as collection:
             features, random = collection.view.features, np.random.default_rng(2)
             for taste, draw in TASTES.items():
                 curves = []

@@ -1,79 +1,37 @@
-"""What the feedback benchmarks share: a service in this process, and simulated votes."""
+"""What the benchmarks of simulated votes on HAM10000 share."""
 
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from pathlib import Path
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.described import described
-from cornerpoint.config import Settings
-from cornerpoint.descriptor.spec import Descriptor
-from cornerpoint.descriptor.vectors import describe
-from cornerpoint.schemas.feedback import Feedback
-from cornerpoint.schemas.search import Query
-from cornerpoint.services import collections, feedback, search
-from cornerpoint.services.changing import Draft, changing
-from cornerpoint.services.service import Service
-from cornerpoint.services.cases import unlabeled
-from cornerpoint.storage.cases import CaseRecord, vector_bytes
-
-NAME = "lesions"
+from benchmarks.in_process import Collection, public_collection, unseen_samples
+from cornerpoint.learning.cohort import Cohort
+from training import descriptor as training
 
 
-class Collection:
-    """Calls what the routes call, without HTTP."""
-
-    def __init__(self, service: Service) -> None:
-        self.service = service
-
-    @property
-    def view(self):
-        return self.service.view(NAME)
-
-    def add(self, records: Iterable[CaseRecord]) -> None:
-        with changing(self.service, self.service.target(NAME), None, "add cases") as change:
-            change.store([Draft(record) for record in records], {})
-
-    def search(self, **query):
-        return search.search(self.service, NAME, Query(**query))
-
-    def feedback(self, votes, **query):
-        return feedback.give(self.service, None, NAME, Feedback(votes=votes, **query))
+def all_of_ham10000(preset: str) -> AbstractContextManager[Collection]:
+    patterns = _unseen_patterns() if preset == "dermoscopy" else None
+    return public_collection("ham10000", datasets.ham10000(), patterns, preset=preset)
 
 
-@contextmanager
-def empty_collection(**descriptor) -> Iterator[Collection]:
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        closing(Service(Settings(data_dir=Path(folder), database_url=None))) as service,
-    ):
-        collections.create(service, None, NAME, Descriptor(**descriptor))
-        yield Collection(service)
+def _unseen_patterns() -> dict[str, dict[str, np.ndarray]]:
+    """Project the lesions that `learned_pattern` was fitted to as if it had not seen them.
 
-
-@contextmanager
-def public_collection(dataset: str, preset: str, **descriptor) -> Iterator[Collection]:
-    with empty_collection(preset=preset, **descriptor) as collection:
-        features, samples = collection.view.features, getattr(datasets, dataset)()
-        collection.add(
-            unlabeled(sample.id, vector_bytes(describe(features, *measured).row))._replace(
-                diagnosis=sample.diagnosis, lesion_id=sample.lesion_id
-            )
-            for sample, measured in zip(samples, described(dataset, preset), strict=True)
-        )
-        yield collection
+    As released it parts their diagnoses too cleanly, which would flatter the gain of feedback.
+    """
+    samples = [sample for sample in datasets.ham10000() if not sample.held_out]
+    cohort = Cohort.of([one.diagnosis for one in samples], [one.lesion_id for one in samples])
+    _, statistics, again = map(np.array, zip(*map(training.measure, samples), strict=True))
+    _, mixes = training.discriminate(statistics, again, cohort.diagnoses)
+    patterns = training.unseen_directions(statistics, again, cohort, mixes)
+    return {one.id: {"learned_pattern": own} for one, own in zip(samples, patterns, strict=True)}
 
 
 def held_out_lesions() -> list[datasets.Sample]:
-    """Return one picture of each lesion of HAM10000 that no tuning has looked at."""
-    return list({one.lesion_id: one for one in datasets.ham10000() if one.held_out}.values())
-
-
-def by_diagnosis(neighbors, diagnosis: str):
-    return [{"id": one["id"], "vote": 3 * (one["diagnosis"] == diagnosis)} for one in neighbors]
+    """Return one picture of each lesion that no tuning has looked at."""
+    return list({one.lesion_id: one for one in unseen_samples("ham10000")}.values())
 
 
 def balanced(values: Sequence, samples: Sequence[datasets.Sample]):
