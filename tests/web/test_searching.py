@@ -108,7 +108,7 @@ def test_errors_say_what_to_do_next(page, refusals):
     expect(page.get_by_role("alert")).to_contain_text("nobody")
 
     bring(page, b"no picture")
-    expect(page.get_by_role("alert")).to_contain_text("Choose a JPEG, PNG")
+    expect(page.get_by_role("alert")).to_contain_text("Drop another file")
     assert_accessible(page)
 
     bring(page, png(Image.new("RGB", (400, 300), (225, 185, 170))))

@@ -10,7 +10,7 @@ from cornerpoint.services.service import Service
 
 NAME = "demo"
 SIZE = 80
-_SITES = ("back", "trunk", "face", "upper extremity", "lower extremity")
+_SITES = ("back", "trunk", "face", "arm", "leg")
 
 
 def add_demo(service: Service) -> None:

@@ -66,7 +66,8 @@ async function askProfile() {
     title: "A name without a slash",
   });
   const about =
-    "A profile learns from your votes what you find similar, and brings that to your next search. Leave the name blank to search without one.";
+    "A profile learns from your votes what you find similar, and brings that to your next search. " +
+    "Leave the name blank to search without one.";
   const [names, learned] = [h("datalist", { id: "profiles" }), h("div", { class: "row" })];
   const dialog = ask({
     title: "Profile",
@@ -109,7 +110,8 @@ function confirmReset() {
     fields: h(
       "p",
       {},
-      `All that “${profile}” has learned in “${collection.name}” is erased, and it starts again from the collection’s weights.`,
+      `All that “${profile}” has learned in “${collection.name}” is erased, `,
+      "and it starts again from the collection’s weights.",
     ),
     verb: "Reset profile",
     kind: "danger",

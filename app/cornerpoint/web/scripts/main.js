@@ -27,35 +27,35 @@ async function start() {
   fill(main, loading("Loading…"));
   const failure = await loadSession().catch((error) => error);
   if (!isLatest()) return;
-  if (failure)
-    fill(
-      main,
-      emptyState(
-        "The page could not start",
-        failure.message,
-        button("Try again", start, { class: "primary" }),
-      ),
-    );
+  if (failure) fill(main, failedStart(failure));
   else if (!session.role) fill(main, keyScreen()).querySelector("input").focus();
   else if (!session.collection) fill(main, noCollection());
-  else {
-    const search = new SearchView();
-    const collection = mayWrite() ? new BrowseView((stored) => search.search(stored)) : null;
-    const link = (href, label) => h("a", { href }, label);
-    views = { search, collection };
-    fill(main, search.element, collection?.element);
-    fill(navigation, collection && [link("#search", "Search"), link("#collection", "Collection")]);
-    search.welcome();
-    showView();
-  }
+  else openViews();
+}
+
+function openViews() {
+  const search = new SearchView();
+  const collection = mayWrite() ? new BrowseView((stored) => search.search(stored)) : null;
+  const link = (href, label) => h("a", { href }, label);
+  views = { search, collection };
+  fill(main, search.element, collection?.element);
+  fill(navigation, collection && [link("#search", "Search"), link("#collection", "Collection")]);
+  search.welcome();
+  showView();
+}
+
+function failedStart(error) {
+  const retry = button("Try again", start, { class: "primary" });
+  return emptyState("The page could not start", error.message, retry);
 }
 
 function noCollection() {
-  if (!mayWrite())
+  if (!mayWrite()) {
     return emptyState(
       "There is no collection for this key",
       "Ask whoever runs this service for access to one.",
     );
+  }
   const command = (text) => h("code", {}, text);
   return emptyState(
     "There is no collection yet",

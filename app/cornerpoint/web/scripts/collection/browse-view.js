@@ -118,12 +118,13 @@ export class BrowseView {
           ]),
       );
     } catch (error) {
-      if (isLatest())
+      if (isLatest()) {
         fill(
           this.#end,
           notice("error", error.message),
           button("Try again", () => this.#load(cursor)),
         );
+      }
     }
   }
 

@@ -2,6 +2,7 @@
 // Height is the lifetime, so the diagonal is the floor, and the points fill a wide space.
 
 import { fill, h, svg } from "../base/dom.js";
+import { isChoosable } from "./matching.js";
 
 const MARGIN = { left: 54, right: 14, top: 12, bottom: 38 };
 /** Cornerlines stand on a shelf this far above the greatest finite lifetime. */
@@ -116,10 +117,6 @@ export class DiagramPlot {
     );
     this.highlight(this.#chosen);
   }
-}
-
-function isChoosable(point) {
-  return Boolean(point.isProminent || point.partner?.isProminent);
 }
 
 /** The query's points are discs and the case's are diamonds, so that color is not the only cue. */

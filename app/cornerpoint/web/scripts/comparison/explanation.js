@@ -1,4 +1,4 @@
-// Why a case matched: the shares of its distance, two diagrams, and the regions behind their points.
+// Why a case matched: the shares of its distance, two diagrams, and their points' regions.
 
 import { loading, notice, select } from "../base/controls.js";
 import { fill, h, turns } from "../base/dom.js";
@@ -68,7 +68,7 @@ export class Explanation {
         shareTable(aspects, names, (name) => this.#pick(name)),
       );
     const opened = this.#table.querySelector("details[open]")?.dataset.aspect;
-    fill(this.#distance, `Distance ${neighbor.distance.toFixed(2)} · random pairs average 1`);
+    fill(this.#distance, `Distance ${neighbor.distance.toFixed(2)} · random pairs: about 1`);
     fill(this.#verdict, verdict(aspects));
     showTable([]);
     fill(this.#note, loading("Matching the diagrams…"));
@@ -90,14 +90,16 @@ export class Explanation {
     const traits = aspects.flatMap((group) => group.traits).filter(isInBoth);
     const names = traits.map(({ diagram }) => diagram);
     showTable(names);
-    for (const group of this.#table.querySelectorAll("details"))
-      group.open = group.dataset.aspect === opened;
+    for (const group of this.#table.querySelectorAll("details")) {
+      group.open = aspects.length === 1 || group.dataset.aspect === opened;
+    }
     this.element.classList.toggle("without-diagrams", !names.length);
-    if (!names.length)
+    if (!names.length) {
       return void fill(
         this.#note,
         "One of the two was stored as vectors alone, so there are no diagrams to show.",
       );
+    }
     const choices = traits.map(({ diagram, label }) => [diagram, label]);
     fill(
       this.#chooser,
@@ -118,8 +120,9 @@ export class Explanation {
   async #showDiagram(name) {
     const isLatest = this.#nextTurn();
     this.#chooser.firstChild.value = name;
-    for (const row of this.#table.querySelectorAll("button"))
+    for (const row of this.#table.querySelectorAll("button")) {
       row.ariaCurrent = String(row.dataset.diagram === name);
+    }
     this.#structures.clear();
     try {
       const { sides, distance, hasCornerlines } = await match(
@@ -128,10 +131,12 @@ export class Explanation {
       if (!isLatest()) return;
       this.#plot.show(sides);
       this.#structures.setDiagram(name, sides);
-      const measure = `Bottleneck distance ${Number(distance.toPrecision(3))}${hasCornerlines ? "" : " without cornerlines"}.`;
       fill(
         this.#note,
-        `Each point is one structure, and lines join matched ones. Choose a point to see where it is. ${measure}`,
+        "Each point is one structure, and lines join matched ones. ",
+        "Choose a point to see where it is. ",
+        `Bottleneck distance ${Number(distance.toPrecision(3))}`,
+        hasCornerlines ? "." : " without cornerlines.",
       );
     } catch (error) {
       if (isLatest()) fill(this.#note, notice("error", error.message));

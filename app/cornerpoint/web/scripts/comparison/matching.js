@@ -5,6 +5,10 @@ import { call } from "../base/api.js";
 /** How many of a diagram's points can be chosen. The rest are too faint to be seen on the skin. */
 const PROMINENT = 30;
 
+export function isChoosable(point) {
+  return Boolean(point.isProminent || point.partner?.isProminent);
+}
+
 export function gap(a, b) {
   const deaths = a.death === b.death ? 0 : Math.abs(a.death - b.death);
   return Math.max(Math.abs(a.birth - b.birth), deaths);

@@ -4,7 +4,7 @@ import { iconButton, notice } from "../base/controls.js";
 import { fill, h, turns } from "../base/dom.js";
 import { percent } from "../base/words.js";
 import { Viewer, extentOf } from "../pictures/viewer.js";
-import { gap } from "./matching.js";
+import { gap, isChoosable } from "./matching.js";
 
 const NAMES = ["Query", "Case"];
 const CLOSEST_ZOOM = 5;
@@ -21,7 +21,6 @@ export class Structures {
   #shown;
   #diagram;
   #sides;
-  /** One point of each prominent pair, and each prominent point without a partner. */
   #tour = [];
   #stop = 0;
 
@@ -57,22 +56,10 @@ export class Structures {
     for (const element of [this.#count, this.#text, ...this.#captions]) fill(element);
   }
 
-  /** Start at the most prominent pair. Cornerlines come last, since they are whole lesions. */
   setDiagram(diagram, sides) {
     [this.#diagram, this.#sides] = [diagram, sides];
-    const strength = ({ lifetime, partner }) =>
-      lifetime < Infinity ? Math.max(lifetime, partner?.lifetime ?? 0) : 0;
-    const isStop = (point) =>
-      point.partner
-        ? point.side === 0 && (point.isProminent || point.partner.isProminent)
-        : point.isProminent;
-    this.#tour = sides
-      .flat()
-      .filter(isStop)
-      .sort((a, b) => strength(b) - strength(a));
-    const first =
-      this.#tour.find((point) => point.partner && point.lifetime < Infinity) ?? this.#tour[0];
-    if (first) this.choose(first);
+    this.#tour = tourOf(sides);
+    if (this.#tour.length) this.choose(this.#tour[0]);
   }
 
   async choose(point) {
@@ -127,13 +114,24 @@ export class Structures {
   }
 }
 
+/**
+ * Return the points to step through. What is prominent in both lesions comes first, then what only
+ * one has, and last the cornerlines, which are whole lesions. The query's point stands for a pair.
+ */
+function tourOf(sides) {
+  const stops = sides.flat().filter((one) => isChoosable(one) && (one.side === 0 || !one.partner));
+  const stage = ({ lifetime, partner }) => (lifetime === Infinity ? 2 : partner ? 0 : 1);
+  const strength = (one) => Math.min(one.lifetime, one.partner?.lifetime ?? Infinity);
+  return stops.sort((a, b) => stage(a) - stage(b) || strength(b) - strength(a));
+}
+
 function reading(point, other) {
   const [here, there] = [point.side, 1 - point.side].map((side) => NAMES[side].toLowerCase());
   const lead = (text) => h("strong", {}, text);
   if (point.lifetime === Infinity) {
     return [
       lead("A cornerline. "),
-      "It never merges with another structure, so it stands for a whole connected part of the lesion.",
+      "It never merges with another structure, so it stands for a whole part of the lesion.",
     ];
   }
   if (!point.partner) {

@@ -4,7 +4,6 @@ import { fill, h, showBlob } from "../base/dom.js";
 import { icon } from "../base/icons.js";
 import { diagnosisOf } from "../base/words.js";
 
-const THUMBNAIL_SIDE = 320;
 /** A grid of larger photographs would take a tablet's whole memory. */
 const SHARPENED_PIXELS = 4e6;
 
@@ -22,7 +21,7 @@ export function tilePicture(stored, { sharpens = false } = {}) {
     await showBlob(image, thumbnail);
     fill(element, image).dataset.state = "shown";
     const { width, height } = (await stored.record()).picture;
-    const isCoarse = element.clientWidth * devicePixelRatio > 1.1 * THUMBNAIL_SIDE;
+    const isCoarse = element.clientWidth * devicePixelRatio > 1.1 * image.naturalWidth;
     if (sharpens && isCoarse && width * height <= SHARPENED_PIXELS) {
       await showBlob(image, await stored.picture());
     }

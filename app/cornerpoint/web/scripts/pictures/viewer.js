@@ -87,8 +87,9 @@ export class Viewer {
     let size;
     try {
       const blob = await subject.picture();
-      if (blob && isLatest())
+      if (blob && isLatest()) {
         [size] = await Promise.all([sizeOf(blob), showBlob(this.#image, blob)]);
+      }
       if (!blob && isLatest()) this.#lacks("Stored without a photograph");
     } catch {
       if (isLatest()) this.#lacks("The picture cannot be shown");

@@ -27,10 +27,11 @@ export function cardGrid(inquiry, onopen) {
       element,
       [...cards.values()].map((one) => one.element),
     );
-    if (focused)
+    if (focused) {
       (focused.isConnected ? focused : element.querySelector(".tile"))?.focus({
         preventScroll: true,
       });
+    }
     Promise.allSettled(cases.map((one) => one.record())).then((read) => {
       shapeTiles(
         element,

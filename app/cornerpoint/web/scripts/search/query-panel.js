@@ -42,7 +42,7 @@ export function queryPanel(subject, onreplaced) {
   else {
     const describe = (record) => caseLine(diagnosisOf(record), record);
     subject.record().then(
-      (record) => fill(labels, describe(record)),
+      (record) => (labels.textContent = labels.title = describe(record)),
       () => {},
     ); // The search says why.
   }

@@ -8,6 +8,7 @@ import { compare } from "../comparison/comparison.js";
 import { cardGrid } from "./cards.js";
 import { filterCount, showFilters } from "./filters.js";
 import { queryPanel } from "./query-panel.js";
+import { refineBar } from "./refine-bar.js";
 import { tally } from "./tally.js";
 import { weights } from "./weights.js";
 
@@ -15,7 +16,7 @@ const LIMITS = [6, 12, 24, 48];
 const UNUSUAL_PERCENTILE = 95;
 const ADVICE = new Map([
   ["no-lesion", "Draw the outline yourself, or try another photograph."],
-  ["not-an-image", "Choose a JPEG, PNG, TIFF, BMP, WebP or DICOM file."],
+  ["not-an-image", "Drop another file here, or start a new search."],
   ["too-large", "Choose a smaller file."],
   ["not-found", "Start a new search."],
 ]);
@@ -74,6 +75,8 @@ export function resultsScreen(inquiry, { onreplaced, onleave }) {
     ),
   );
 
+  // Before the first result there are no votes to lose, and the picture may have failed too.
+  const onretry = () => (inquiry.result ? inquiry.search() : onreplaced(inquiry.subject));
   let shown = null;
   inquiry.addEventListener("change", () => {
     const { result, error, busy } = inquiry;
@@ -85,7 +88,7 @@ export function resultsScreen(inquiry, { onreplaced, onleave }) {
     filterButton.lastChild.textContent = active ? `Filter · ${active}` : "Filter";
     grid.update();
     bar.update();
-    fill(state, stateOf(inquiry, onleave));
+    fill(state, stateOf(inquiry, { onretry, onleave }));
     fill(status, hasNeighbors && statusOf(inquiry));
     fill(counts, hasNeighbors && tally(inquiry, session.collection));
     fill(weighed, hasNeighbors && weights(inquiry, session.collection, session.profile));
@@ -97,22 +100,24 @@ export function resultsScreen(inquiry, { onreplaced, onleave }) {
 }
 
 function statusOf({ isRefined, newcomers, options }) {
-  if (isRefined)
+  if (isRefined) {
     return newcomers.size
       ? `Refined by your votes · ${newcomers.size} new`
       : "Refined by your votes";
+  }
   if (filterCount(options)) return "Among the cases that pass the filters";
   const { collection } = session;
-  return `Among ${options.filter.labeled ? counted(diagnosedCount(collection), "diagnosed case") : counted(collection.count, "case")}`;
+  if (!options.filter.labeled) return `Among ${counted(collection.count, "case")}`;
+  return `Among ${counted(diagnosedCount(collection), "diagnosed case")}`;
 }
 
-function stateOf(inquiry, onleave) {
+function stateOf(inquiry, { onretry, onleave }) {
   const { result, unrefined, error, busy } = inquiry;
   if (error) {
     const advice = ADVICE.get(error.kind);
     const next = advice
       ? button("New search", onleave)
-      : button("Try again", () => inquiry.search(), { class: "primary" });
+      : button("Try again", onretry, { class: "primary" });
     const clear = inquiry.votes.size > 0 && button("Clear votes", () => inquiry.clearVotes());
     const said = emptyState(
       "The search did not succeed",
@@ -148,41 +153,4 @@ function stateOf(inquiry, onleave) {
       : "Practically every lesion in this collection has",
     " a closer match than this one has. Check the outline, and give these cases little weight.",
   );
-}
-
-function refineBar(inquiry) {
-  const refine = () => inquiry.hasFreshVotes && !inquiry.busy && inquiry.refine();
-  const text = h("p");
-  const clearVotes = () => {
-    start.focus(); // The button that has the focus is about to be hidden.
-    inquiry.clearVotes();
-  };
-  const clear = button("Clear votes", clearVotes, { class: "quiet" });
-  const start = button("Refine", refine, { class: "primary" });
-  const key = (letter, meaning) => h("span", {}, h("kbd", {}, letter), meaning);
-  const keys = h(
-    "p",
-    { class: "keys hint" },
-    key("←→", "case"),
-    key("S", "shape"),
-    key("C", "color"),
-    key("T", "texture"),
-    key("A", "all"),
-    key("N", "none"),
-    key("R", "refine"),
-  );
-  const update = () => {
-    const count = inquiry.votes.size;
-    const teaches = session.profile ? `, which teach ${session.profile}` : "";
-    fill(
-      text,
-      count
-        ? `Votes on ${counted(count, "case")}${teaches}`
-        : "Mark what looks alike, then refine.",
-    );
-    clear.hidden = !count && !inquiry.isRefined;
-    start.ariaDisabled = String(!inquiry.hasFreshVotes);
-  };
-  inquiry.addEventListener("vote", update);
-  return { element: h("div", { class: "refine-bar" }, text, keys, clear, start), update, refine };
 }

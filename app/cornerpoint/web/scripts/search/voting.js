@@ -22,8 +22,9 @@ function isChosen(vote, choice) {
 
 /** Taking back the last aspect is no vote at all, rather than a vote against. */
 function toggled(vote, choice) {
-  if (!ASPECTS.includes(choice))
+  if (!ASPECTS.includes(choice)) {
     return isChosen(vote, choice) ? null : voteOf(() => choice === "all");
+  }
   const next = voteOf((aspect) => (aspect === choice) !== isChosen(vote, aspect));
   return isChosen(next, "none") ? null : next;
 }

@@ -9,6 +9,7 @@ const MOVERS = 3;
 export function weights(inquiry, collection, profile) {
   const before = aspectsOf(collection, inquiry.unrefined);
   const after = aspectsOf(collection, inquiry.result);
+  if (after.length < 2 && !inquiry.isRefined) return null; // One aspect always weighs 100%.
   const earlier = new Map(
     before.flatMap((group) => group.traits).map(({ key, weight }) => [key, weight]),
   );
