@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from cornerpoint.arrays import Float32Array, IntArray
 from cornerpoint.index.filters import selected
 from cornerpoint.index.labels import LabelList, Packed, pack_ids, pack_labels
 from cornerpoint.index.layout import Layout, Metric, Weighting
-from cornerpoint.index.records import Condition, Hits, Labels, Selection
+from cornerpoint.index.records import Condition, Hits, LabelFields, Labels, Selection
 from cornerpoint.index.regrouping import (
     UNGROUPED_CASES,
     column_importance,
@@ -22,6 +23,8 @@ from cornerpoint.index.regrouping import (
 from cornerpoint.index.search import search_parts
 from cornerpoint.index.segments import Grouped, Part, Tail
 from cornerpoint.index.table import FIELDS, TEXT, read_rows
+
+_ID, _DIAGNOSIS = itemgetter(0), itemgetter(1)
 
 
 class CaseIndex:
@@ -51,11 +54,13 @@ class CaseIndex:
             self._expected = 0
             self.tune(weighting)
 
-    def apply(self, labels: Sequence[Labels], rows: Float32Array, deleted: Sequence[str]) -> None:
+    def apply(
+        self, labels: Sequence[LabelFields], rows: Float32Array, deleted: Sequence[str]
+    ) -> None:
         """Delete, then insert or replace, all at one moment. `rows` has shape (n, width)."""
         rows = np.reshape(rows, (len(labels), self.layout.width))
-        latest = {label.id: position for position, label in enumerate(labels)}
-        if len(latest) < len(labels):
+        if len(set(map(_ID, labels))) < len(labels):
+            latest = {_ID(label): position for position, label in enumerate(labels)}
             labels, rows = [labels[at] for at in latest.values()], rows[list(latest.values())]
         added = pack_labels(labels)
         gone = [added, pack_ids(list(set(deleted)))] if deleted else [added]
@@ -68,7 +73,7 @@ class CaseIndex:
                         removed += [label.diagnosis for label in LabelList.of(part.table[:, slots])]
                         parts[at] = parts[at].without(slots)
             self._publish(self._appended(parts, added, rows))
-            self._diagnoses.update([label.diagnosis for label in labels])
+            self._diagnoses.update(map(_DIAGNOSIS, labels))
             for diagnosis in removed:
                 self._diagnoses[diagnosis] -= 1
                 if not self._diagnoses[diagnosis]:
@@ -213,7 +218,7 @@ def warm_up() -> None:
     rows = np.arange(2 * count, dtype=np.float32).reshape(count, 2)
     weighting = Weighting(np.ones(1), np.ones(2))
     index = CaseIndex(Layout((2,), (Metric.MODULUS,)))
-    index.apply([Labels(str(case), None, None, "{}") for case in range(count)], rows, [])
+    index.apply([(str(case), None, None, "{}") for case in range(count)], rows, [])
     index.tune(weighting)
     index.settle()
     selection = Selection(metadata={"": Condition(among=range(16))}, exclude_ids=["0"])

@@ -5,13 +5,14 @@ A case is four fields, each ended by a zero byte. One that may be None begins wi
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 from typing import NamedTuple, Self, overload
 
 import numpy as np
 
 from cornerpoint.arrays import ByteArray, IntArray
 from cornerpoint.errors import InvalidError
-from cornerpoint.index.records import Labels
+from cornerpoint.index.records import LabelFields, Labels
 from cornerpoint.index.table import (
     DIAGNOSIS,
     FIELDS,
@@ -30,7 +31,7 @@ class Packed(NamedTuple):
     """What the table's addresses point into."""
 
 
-def pack_labels(labels: Sequence[Labels]) -> Packed:
+def pack_labels(labels: Sequence[LabelFields]) -> Packed:
     """Return the table of cases that have no vectors yet."""
     joined = "".join(
         [
@@ -47,14 +48,14 @@ def pack_labels(labels: Sequence[Labels]) -> Packed:
     table[TEXT_SIZE] = ends[3::4]
     table[TEXT_SIZE, 1:] -= ends[3:-1:4]
     for position, field in enumerate((ID, DIAGNOSIS, LESION)):
-        table[field] = fingerprints([label[position] for label in labels])
+        table[field] = fingerprints(list(map(itemgetter(position), labels)))
     point_at(table, text)
     return Packed(table, text)
 
 
 def pack_ids(ids: Sequence[str]) -> Packed:
     """Return a table that serves to look `ids` up."""
-    return pack_labels([Labels(name, None, None, "") for name in ids])
+    return pack_labels([(name, None, None, "") for name in ids])
 
 
 def point_at(table: IntArray, text: ByteArray) -> None:

@@ -17,6 +17,10 @@ class Labels(NamedTuple):
     """A JSON object, as text."""
 
 
+LabelFields = tuple[str, str | None, str | None, str]
+"""The same as any tuple, which is much quicker to make by the million."""
+
+
 @dataclass(frozen=True)
 class Condition:
     """What one top-level metadata value must meet. A case without that key meets none."""

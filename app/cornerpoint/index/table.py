@@ -4,7 +4,7 @@ It holds addresses, so that one kernel reads a case whichever segment keeps it. 
 only while the segments that it was taken from are referenced.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from cornerpoint.arrays import ByteArray, Float32Array, IntArray
 from cornerpoint.compiled import inner_kernel, kernel
 from cornerpoint.index import lanes
 
-ROW = 0  # the address of its floats, inside a FAISS index
+ROW = 0  # the address of its floats
 UNSCALE = 1  # the address of the powers of two that turn those back into what was given
 TEXT = 2  # the address of its labels, which begin with its id and a zero byte
 TEXT_SIZE = 3
@@ -25,9 +25,12 @@ ABSENT = 0
 """The fingerprint of None, and of nothing else."""
 
 
-def fingerprints(texts: Iterable[str | None]) -> IntArray:
+def fingerprints(texts: Sequence[str | None]) -> IntArray:
     """Return a 64-bit hash of each text. Python keys it anew in each process."""
-    return np.array([ABSENT if text is None else hash(text) or 1 for text in texts], np.int64)
+    hashes = np.fromiter(map(hash, texts), np.int64, len(texts))
+    hashes[hashes == ABSENT] = 1
+    hashes[hashes == hash(None)] = ABSENT
+    return hashes
 
 
 def read_rows(table: IntArray, width: int) -> Float32Array:

@@ -1,4 +1,4 @@
-"""The FAISS indexes, which hold the only copy of the floats and propose candidates by L1."""
+"""The only copy of the floats, among which FAISS proposes candidates by L1."""
 
 import math
 
@@ -19,9 +19,9 @@ HUGE = 1e30
 """Values are clipped to it for FAISS, which finds nothing at an infinite distance."""
 
 
-def _addresses(pointer: object, count: int, width: int) -> IntArray:
-    start: int = faiss.rev_swig_ptr(pointer, 1).ctypes.data
-    return start + 4 * width * np.arange(count)
+def _addresses(rows: Float32Array) -> IntArray:
+    start: int = rows.ctypes.data
+    return start + rows.strides[0] * np.arange(len(rows))
 
 
 def nearest_rows(index: faiss.Index, query: Float32Array, count: int) -> IntArray:
@@ -35,24 +35,25 @@ def nearest_rows(index: faiss.Index, query: Float32Array, count: int) -> IntArra
 
 
 class FlatVectors:
-    """A flat index that is searched while it grows: its room is taken at once, so no row moves."""
+    """Rows that are searched while more are added, which a FAISS index would not allow."""
 
     def __init__(self, width: int, capacity: int) -> None:
         self.unscale = np.ones(width, np.float32)
-        self._index = faiss.IndexFlat(width, faiss.METRIC_L1)
-        self._index.codes.resize(4 * width * capacity)
-        self._addresses = _addresses(self._index.codes.data(), capacity, width)
-        self._index.codes.resize(0)
+        self._rows, self._filled = np.empty((capacity, width), np.float32), 0
 
     def add(self, rows: Float32Array) -> IntArray:
         """Append `rows`, for which there must be room, and return their addresses."""
-        start = self._index.ntotal
-        self._index.add(rows)
-        return self._addresses[start : start + len(rows)]
+        added = self._rows[self._filled : self._filled + len(rows)]
+        added[:] = rows
+        self._filled += len(rows)
+        return _addresses(added)
 
     def propose(self, question: Question, count: int) -> IntArray:
-        """Return up to `count` slots near the query, padded with −1."""
-        return nearest_rows(self._index, question.query, count)
+        """Return up to `count` slots near the query by FAISS's flat scan, padded with −1."""
+        faiss.omp_set_num_threads(1)
+        query, rows = question.query[None], self._rows[: self._filled]
+        slots: IntArray = faiss.knn(query, rows, count, faiss.METRIC_L1)[1][0]
+        return slots
 
 
 class ListedVectors:
@@ -81,7 +82,8 @@ class ListedVectors:
         lists.add_entries(number, len(rows), faiss.swig_ptr(slots), faiss.swig_ptr(codes))
         self._centroids.add(scaled.mean(axis=0, dtype=np.float64, keepdims=True))
         self._index.ntotal += len(rows)
-        return _addresses(lists.get_codes(number), *rows.shape)
+        stored = faiss.rev_swig_ptr(lists.get_codes(number), rows.nbytes)
+        return _addresses(stored.view(np.float32).reshape(rows.shape))
 
     def propose(self, question: Question, count: int) -> IntArray:
         """Return up to `count` slots of the list nearest to the query, padded with −1."""

@@ -64,7 +64,7 @@ class Statistics:
         return None if known is None else known[1]
 
     def require_open(self) -> None:
-        """Call it between the steps of a long measurement, so that `close` need not wait for all."""
+        """Call it between the steps of a long measurement, so that `close` can cut it short."""
         if not self._is_open:
             raise NotFoundError("the collection was deleted")
 

@@ -8,11 +8,11 @@ import numpy as np
 from sqlalchemy import Connection, Select, bindparam, delete, insert, null, select, update
 
 from cornerpoint.arrays import Float32Array
-from cornerpoint.index.records import Labels
+from cornerpoint.index.records import LabelFields, Labels
 from cornerpoint.storage.tables import cases, tombstones
 from cornerpoint.validation import folded
 
-_CHUNK_CASES = 4096
+_CHUNK_CASES = 1024
 
 
 class CaseRecord(NamedTuple):
@@ -131,14 +131,14 @@ def deleted_since(connection: Connection, owner: int, revision: int) -> list[str
 
 def written_since(
     connection: Connection, owner: int, revision: int, width: int, *, many: bool
-) -> Iterator[tuple[list[Labels], Float32Array]]:
+) -> Iterator[tuple[list[LabelFields], Float32Array]]:
     """Yield chunks of cases. With `many`, Postgres keeps the rest until they are asked for."""
     parameters = {"owner": owner, "since": revision}
     options = {"stream_results": many}
     with connection.execute(_WRITTEN, parameters, execution_options=options) as result:
         for rows in result.partitions(_CHUNK_CASES):
             *labels, vectors = zip(*rows, strict=True)
-            yield list(map(Labels, *labels)), vector_rows(vectors, width)
+            yield list(zip(*labels, strict=True)), vector_rows(vectors, width)
 
 
 def _values(case: CaseRecord, revision: int) -> dict[str, Any]:
