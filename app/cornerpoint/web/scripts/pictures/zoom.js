@@ -62,6 +62,8 @@ export function followGestures(viewer, { pans = true } = {}) {
     },
     { passive: false },
   );
+  // Or Chromium takes a quick stroke for a fling, and spends the next tap on stopping that.
+  canvas.addEventListener("touchmove", (event) => event.preventDefault(), { passive: false });
   canvas.addEventListener("pointerdown", (event) => {
     canvas.setPointerCapture(event.pointerId);
     pointers.set(event.pointerId, event);
