@@ -31,7 +31,9 @@ from cornerpoint.services.service import Service
 from cornerpoint.storage.cases import CaseRecord, vector_bytes
 
 NAME = "lesions"
-SEARCH = f"/v1/collections/{NAME}/search"
+COLLECTION = f"/v1/collections/{NAME}"
+SEARCH = f"{COLLECTION}/search"
+BATCH = 1_000
 REQUESTS = 600
 CLIENTS = 8
 
@@ -106,7 +108,7 @@ def write_until_stopped(port: int, bodies: list[bytes], stop, written) -> None:
         for turn, body in enumerate(itertools.cycle(bodies)):
             if stop.is_set():
                 break
-            path = f"/v1/collections/{NAME}/cases/written-{turn % 199}"
+            path = f"{COLLECTION}/cases/written-{turn % 199}"
             send(connection, "PUT", path, body)
             paths.add(path)
             if turn % 10 == 9:
@@ -170,18 +172,18 @@ def pgvector_seconds(population: Population, count: int) -> float | None:
             copy.write(b"\xff\xff")
         connection.execute("VACUUM ANALYZE cases")
         nearest = "SELECT id FROM cases ORDER BY v <+> %s::vector LIMIT 10"
-        queries = [str(query.tolist()) for query in population.queries[:9]]
+        queries = [str(query.tolist()) for query in population.queries[:7]]
         seconds = race({"": lambda query: connection.execute(nearest, [query]).fetchall()}, queries)
         return float(np.median(seconds[""]))
 
 
 def flat_seconds(population: Population, count: int) -> float:
     flat = flat_index(population, count)
-    seconds = race({"": lambda query: flat.search(query[None], 10)}, population.queries[:30])
+    seconds = race({"": lambda query: flat.search(query[None], 10)}, population.queries[:21])
     return float(np.median(seconds[""]))
 
 
-def measure(population: Population, count: int) -> dict[str, str]:
+def measure(population: Population, count: int, empty_start: float) -> dict[str, str]:
     folder, width = loaded_folder(population, count), population.features.layout.width
     flat, pgvector = flat_seconds(population, count), pgvector_seconds(population, count)
     reading = min(reading_seconds(folder) for _ in range(2))
@@ -191,14 +193,18 @@ def measure(population: Population, count: int) -> dict[str, str]:
     with Server(folder) as server:
         with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
             send(connection, "POST", SEARCH, bodies[0])
-        start, process = time.perf_counter() - started, psutil.Process(server.process.pid)
-        peak = peak_until_idle(process)
+            start, process = time.perf_counter() - started, psutil.Process(server.process.pid)
+            peak = peak_until_idle(process)
+            batch = b'{"queries": [%s]}' % b",".join(bodies[:100])
+            asking = {"": lambda body: send(connection, "POST", f"{SEARCH}/batch", body)}
+            batched = race(asking, [batch])[""][0] / 100
         alone, maximum = latencies(server.port, bodies), latencies(server.port, by_maximum)
         together = throughput(server.port, bodies, CLIENTS)
         cases = bodies_of(population, population.examples[:500])
         disturbed, writes = latencies_under_writes(server.port, bodies, cases)
         resident = process.memory_info().rss
     median, floats = float(np.median(alone)), 4 * width * count
+    loading = start - empty_start
     calm, busy = np.percentile(alone, 99), np.percentile(disturbed, 99)
 
     def against(peer: float | None, ours: float) -> str:
@@ -211,25 +217,64 @@ def measure(population: Population, count: int) -> dict[str, str]:
         "With `max`, and FAISS against it": (
             f"{milliseconds(np.median(maximum))}, **{flat / np.median(maximum):.1f}×**"
         ),
+        "Each search of a batch of 100": milliseconds(batched),
         "Eight clients, against one": f"{together:,.0f}/s, **{together * alone.mean():.2f}×**",
         "99th percentile": milliseconds(calm),
         "With a writer, against without": f"{milliseconds(busy)}, **{busy / calm:.2f}×**",
         "The writer's pace": f"{writes:,.0f}/s",
         "Resident memory, against the floats": f"{resident / 1e9:.2f} GB, **{resident / floats:.2f}×**",
-        "Its peak while grouping": f"{peak / 1e9:.2f} GB, **{peak / floats:.2f}×**",
+        "Its peak, from the first answer on": f"{peak / 1e9:.2f} GB, **{peak / floats:.2f}×**",
         "Reading the vectors from SQLite": f"{reading:.2f} s",
         "Launch to first answer, against that": f"{start:.1f} s, **{start / reading:.1f}×**",
+        "The same, less an empty server's launch": f"{loading:.1f} s, **{loading / reading:.1f}×**",
     }
 
 
+def bulk_load(population: Population, count: int) -> dict[str, str]:
+    """Load over HTTP, and search without a pause."""
+    features, batches = population.features, []
+    for rows in population.chunks(count):
+        for batch in np.split(rows, len(rows) // BATCH):
+            labels = labels_of(BATCH * len(batches), BATCH)
+            cases = [
+                {**case._asdict(), "metadata": orjson.loads(case.metadata), "vectors": vectors}
+                for case, vectors in zip(labels, map(features.vectors, batch), strict=True)
+            ]
+            batches.append(orjson.dumps({"cases": cases}, option=orjson.OPT_SERIALIZE_NUMPY))
+    bodies = bodies_of(population, population.queries[:100])
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Server(Path(folder)) as server,
+        closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection,
+    ):
+        send(connection, "PUT", COLLECTION, features.descriptor.model_dump_json().encode())
+        started = time.perf_counter()
+        for batch in batches:
+            send(connection, "POST", f"{COLLECTION}/cases", batch)
+        loaded = time.perf_counter()
+        send(connection, "POST", SEARCH, bodies[0])
+        first, following = time.perf_counter() - loaded, latencies(server.port, bodies)
+    return {
+        f"Loading over HTTP, {BATCH:,} a call": f"{count / (loaded - started):,.0f} cases/s",
+        "The first search straight after": milliseconds(first),
+        "The next hundred, median": milliseconds(np.median(following)),
+    }
+
+
+def empty_start() -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        with Server(Path(folder)):
+            return time.perf_counter() - started
+
+
 def run() -> str:
-    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)):
-        pass  # A first start compiles.
+    empty = min(empty_start(), empty_start())  # A first start compiles.
     populations = {"11 features": eleven_features(), "Default": default_descriptor()}
-    return side_by_side(
-        {
-            f"{name}, {count:,} cases": measure(population, count)
-            for name, population in populations.items()
-            for count in SIZES
-        }
-    )
+    served = {
+        f"{name}, {count:,} cases": measure(population, count, empty)
+        for name, population in populations.items()
+        for count in SIZES
+    }
+    loaded = {f"11 features, {SIZES[0]:,} cases": bulk_load(populations["11 features"], SIZES[0])}
+    return f"{side_by_side(served)}\n\n{side_by_side(loaded)}"

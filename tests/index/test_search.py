@@ -122,17 +122,52 @@ def test_a_query_of_another_width_never_reaches_a_kernel():
         grouped(rows, weighting).index.search(rows[0, 1:], weighting, 1, Selection())
 
 
-def test_approximate_answers_are_mostly_right_full_and_truly_measured():
-    random = np.random.default_rng(8)
-    rows = lesion_like(random, 20_000)
+@pytest.fixture(scope="module")
+def large():
+    rows = lesion_like(np.random.default_rng(8), 60_030)
     usual = balanced(MIXED, rows)
-    index, found = grouped(rows, usual).index, 0
-    for query in lesion_like(random, 30):
+    usual.factors[-1] = 0  # With any weight on the cosine, it would take no shortlist.
+    return grouped(rows[30:], usual).index, rows[:30], usual
+
+
+def test_approximate_answers_are_mostly_right_and_truly_measured(large):
+    (index, queries, usual), found = large, 0
+    for query in queries:
         exact = index.search(query, usual, 10, Selection())
         rough = index.search(query, usual, 10, Selection(), exact=False)
         assert not rough.exact
         np.testing.assert_allclose(rough.totals, np.sort(usual.total(rough.distances)))
         found += len(set(rough.labels) & set(exact.labels))
     assert found >= 0.95 * 300
-    few = Selection(ids=["c1", "c5000", "c19999"])
-    assert len(index.search(rows[0], usual, 10, few, exact=False).labels) == 3
+
+
+@pytest.mark.parametrize(
+    ("multipliers", "combine", "selection"),
+    [
+        (np.eye(8)[1], "sum", Selection()),
+        (np.ones(8), "max", Selection()),
+        (np.ones(8), "sum", Selection(ids=[f"c{n}" for n in range(0, 60_000, 1_000)])),
+    ],
+)
+def test_no_shortlist_is_taken_where_it_would_mislead(large, multipliers, combine, selection):
+    index, queries, usual = large
+    weighting = Weighting(usual.factors * multipliers, usual.units, combine)
+    for query in queries[:5]:
+        exact, rough = (index.search(query, weighting, 10, selection, e) for e in (True, False))
+        assert list(rough.labels) == list(exact.labels)
+
+
+def test_a_shortlist_of_one_lesion_still_gives_a_full_answer():
+    layout, weighting = Layout((2,), (Metric.L1,)), Weighting(np.ones(1), np.ones(2))
+    rows = np.arange(24_000, dtype=np.float32).reshape(-1, 2)
+    labels = [Labels(f"c{n}", None, "a" if n < 11_000 else "b", "{}") for n in range(len(rows))]
+    index = grouped(rows, weighting, labels, layout).index
+    hits = index.search(rows[0], weighting, 2, Selection(), exact=False)
+    assert [label.id for label in hits.labels] == ["c0", "c11000"]
+
+
+def test_a_query_that_faiss_finds_infinitely_far_is_answered(large):
+    index, _, usual = large
+    query = np.full(MIXED.width, GREATEST)
+    for exact in (True, False):
+        assert len(index.search(query, usual, 10, Selection(), exact).labels) == 10
