@@ -184,6 +184,19 @@ def test_aspects_teach_more_than_their_sum_unless_they_agree(demo):
     assert weights(vote=1) != weights(color=True) != weights(shape=True)
 
 
+def test_graded_votes_find_new_cases_that_are_near_in_the_feature_they_judge(client, groups):
+    gaps = {"before": 0, "after": 0}
+    for case in (f"c{i:03}" for i in range(12)):
+        before = client.search(groups, case_id=case, limit=20)["neighbors"]
+        shown = sorted(before[:10], key=lambda neighbor: neighbor["distances"]["noise"])
+        votes = [{"id": n["id"], "vote": 3 - (place + 1) // 3} for place, n in enumerate(shown)]
+        unseen = {"exclude_ids": [vote["id"] for vote in votes]}
+        after = client.feedback(groups, votes, case_id=case, filter=unseen)["neighbors"]
+        for when, neighbors in (("before", before[10:]), ("after", after)):
+            gaps[when] += sum(neighbor["distances"]["noise"] for neighbor in neighbors)
+    assert gaps["after"] < 0.9 * gaps["before"]
+
+
 def test_rounds_settle(client, groups):
     result, votes, rounds = client.search(groups, case_id="c000"), {}, 0
     while fresh := [n for n in result["neighbors"] if n["id"] not in votes]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.learning.chart import Chart, gaps
-from cornerpoint.learning.votes import Votes
+from cornerpoint.learning.votes import TOP_VOTE, Votes
 
 BANDWIDTH = 0.8
 RIDGE = 1.0
@@ -28,7 +28,7 @@ class Examples:
     def __init__(self, chart: Chart, query: Float32Array, voted: Float32Array, votes: Votes):
         """`query` has shape (width,), and `voted` (cases, width)."""
         rows = np.vstack([query, voted])
-        self._query = query
+        self._query, self._graded = query, votes.graded
         self._parts = [(1.0, _Regression(chart, rows, votes.counts))]
         # Mixed votes add a regression for each aspect, on its features, which count as much again.
         for features, counts in votes.by_aspect():
@@ -38,11 +38,17 @@ class Examples:
                 share = weights.sum() / chart.weights.sum()
                 self._parts.append((share, _Regression(own, rows, counts)))
 
-    def predicted_votes(self, rows: Float32Array) -> FloatArray:
-        """Return shape (n,), roughly from 0 to 3, for `rows` of shape (n, width)."""
+    def predicted_votes(self, rows: Float32Array, totals: FloatArray, usual: float) -> FloatArray:
+        """Return shape (n,), roughly from 0 to 3, for `rows` of shape (n, width).
+
+        `totals` are their distances under the refitted weights, and `usual` that of a voted case.
+        """
         shares = np.array([share for share, _ in self._parts])
         votes = np.array([part.predict(rows) for _, part in self._parts])
-        predicted: FloatArray = (shares[:, np.newaxis] * votes).sum(axis=0) / shares.sum()
+        by_examples = (shares[:, np.newaxis] * votes).sum(axis=0) / shares.sum()
+        with np.errstate(over="ignore"):
+            by_distance = TOP_VOTE / (1 + (totals / (usual or 1.0)) ** 4)
+        predicted: FloatArray = by_examples + self._graded / 2 * (by_distance - by_examples)
         return predicted
 
     def ideal(self) -> Float32Array:
@@ -52,6 +58,7 @@ class Examples:
         row[whole.chart.columns] = whole.ideal()
         for _, part in aspects:
             row[part.chart.columns] = (row[part.chart.columns] + part.ideal()) / 2
+        row += self._graded * (self._query - row)
         return np.clip(row, -_GREATEST_FLOAT32, _GREATEST_FLOAT32).astype(np.float32)
 
 

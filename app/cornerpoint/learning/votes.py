@@ -50,6 +50,15 @@ class Votes:
         mixed: BoolArray = (self.likeness != self.likeness[:, :1]).any(axis=1)
         return mixed
 
+    @cached_property
+    def graded(self) -> float:
+        """The share of votes that are 1 or 2.
+
+        All-or-nothing votes name a kind of lesion, which examples find. Graded ones say how alike
+        the cases look, which refitted weights predict better.
+        """
+        return float(np.count_nonzero(self.counts % TOP_VOTE) / len(self.counts))
+
     def by_aspect(self) -> list[tuple[BoolArray, FloatArray]]:
         """Return, for each aspect that mixed votes can teach, its features and its own votes.
 

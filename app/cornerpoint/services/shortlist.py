@@ -40,8 +40,12 @@ def by_examples(
     `near` are the cases nearest to the query before the votes.
     """
     examples = Examples(_chart(question), question.row, ballot.rows, _on_index(question, ballot))
+    weights = question.measure.weights
+    weights = weights + ballot.votes.graded * (refitted.weights - weights)
     # Summed terms prune far better than their maximum, and the chart sums them too.
-    weighting = question.view.standard.without_transport(replace(question.measure, combine="sum"))
+    weighting = question.view.standard.without_transport(
+        replace(refitted, weights=weights, combine="sum")
+    )
     ideal = question.view.index.search(
         examples.ideal(), weighting, max(NEAR_THE_IDEAL, 2 * limit), question.selection, exact=False
     )
@@ -49,17 +53,16 @@ def by_examples(
     admitted = _admitted(question, near, ballot.labels)
     labels = [*(ballot.labels[at] for at in admitted), *near.labels, *ideal.labels]
     rows = np.vstack([ballot.rows[admitted], near.rows, ideal.rows])
-    votes = examples.predicted_votes(rows)
+    distances = refitted.distances(question.row, rows)
+    totals = refitted.totals(distances)
+    usual = float(refitted.totals(refitted.distances(question.row, ballot.rows)).mean())
+    votes = examples.predicted_votes(rows, totals, usual)
     votes[: len(admitted)] = ballot.votes.counts[admitted]
     scores = 1 - votes / TOP_VOTE
 
     chosen = _best_of_each_lesion(labels, scores, len(admitted), limit)
-    distances = refitted.distances(question.row, rows[chosen])
-    totals = refitted.totals(distances)
-    keys = [(scores[at], total, labels[at].id) for at, total in zip(chosen, totals, strict=True)]
-    order = sorted(range(len(chosen)), key=keys.__getitem__)[:limit]
-    best = [chosen[place] for place in order]
-    hits = Hits([labels[at] for at in best], rows[best], distances[order], totals[order], False)
+    best = sorted(chosen, key=lambda at: (scores[at], totals[at], labels[at].id))[:limit]
+    hits = Hits([labels[at] for at in best], rows[best], distances[best], totals[best], False)
     return hits, scores[best]
 
 

@@ -120,8 +120,8 @@ profiles = Table(
     Column("steps", BigInteger, nullable=False),
     # Little-endian float64. All follow from the votes, but for the collection's own two.
     Column("factors", LargeBinary, nullable=False),  # Weight ÷ scale.
-    Column("prior", LargeBinary, nullable=False),  # The collection's weights at the latest vote.
-    Column("scales", LargeBinary, nullable=False),  # And its scales.
+    Column("prior", LargeBinary, nullable=False),  # The collection's weights, in these scales.
+    Column("scales", LargeBinary, nullable=False),  # The collection's, when the sums began.
     Column("sums", LargeBinary, nullable=False),
 )
 
