@@ -85,9 +85,9 @@ def test_the_mask_turns_with_the_photograph(photograph, turn, width):
     assert dice(find_mask(turn(pixels).copy())[0], turn(find_mask(pixels)[0])) > 0.999
 
 
-def test_a_lesion_that_fills_the_frame_is_taken_whole_with_a_warning(photograph):
+def test_a_lesion_that_fills_the_frame_is_taken_whole_with_a_warning(photograph, outline):
     mask, warnings = find_mask(np.array(photograph.crop((160, 110, 360, 260))))
-    assert mask.mean() > 0.9
+    assert dice(mask, outline[110:260, 160:360]) > 0.9
     assert any("past the frame" in warning for warning in warnings)
 
 

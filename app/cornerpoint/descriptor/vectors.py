@@ -93,7 +93,7 @@ def _assemble(
     for name in filter(derived.__contains__, vectors):
         if np.abs(vectors[name] - derived[name]).max() > _AGREEMENT * np.abs(derived[name]).max():
             raise InvalidError(f"vectors.{name} is not what its diagram gives")
-    known = {**vectors, **derived}
+    known: dict[str, FloatArray | Float32Array] = {**vectors, **derived}
     parts = [known[f.name] if f.name in known else np.zeros(f.size) for f in features.features]
     with np.errstate(over="ignore"):
         row = np.concatenate(parts, dtype=np.float32)

@@ -98,7 +98,7 @@ def _rim(runs: Runs, height: int, width: int) -> BoolArray:
         for x in range(width):
             row[x] = min(row[x], np.int16(below[x] + 1))
             greatest = max(greatest, row[x])
-    deepest = np.int16(max(1, greatest // 5))
+    deepest = np.int16(max(1, int(greatest) // 5))
     rim = np.empty((height, width), dtype=np.bool_)
     for y in range(height):
         for x in range(width):

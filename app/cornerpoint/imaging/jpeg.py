@@ -45,10 +45,11 @@ def bare_size(data: bytes) -> tuple[int, int] | None:
     """Return the width and height of a baseline color JPEG of one scan, without any metadata."""
     size = None
     for marker, whole in _segments(data) if data.startswith(START) else ():
-        if marker == _BASELINE and not size and whole[4:5] == b"\x08" and whole[9:10] == b"\3":
-            size = int.from_bytes(whole[7:9]), int.from_bytes(whole[5:7])
+        head = bytes(whole[4:10])
+        if marker == _BASELINE and not size and head[::5] == b"\x08\3":  # Bits and components.
+            size = int.from_bytes(head[3:5]), int.from_bytes(head[1:3])
         elif marker != JFIF and marker not in _TABLES:
-            return size if marker == SCAN and whole[4:5] == b"\3" else None
+            return size if marker == SCAN and head[:1] == b"\3" else None
     return None
 
 

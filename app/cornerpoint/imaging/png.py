@@ -31,7 +31,7 @@ def plain_gray(data: bytes, role: str) -> ByteArray | None:
     inflater = zlib_ng.decompressobj()
     try:
         inflated = inflater.decompress(stream, size + 1)
-    except zlib_ng.error:
+    except zlib_ng.error:  # type: ignore[misc]
         return None
     if len(inflated) != size or not inflater.eof:
         return None
@@ -81,7 +81,7 @@ def _unfiltered(lines: ByteArray) -> ByteArray:
             continue
         left = corner = 0
         for x in range(width):
-            up = np.int64(above[x])
+            up = int(np.int64(above[x]))
             if kind == _AVERAGE:
                 left = (left + up) >> 1
             elif kind == _PAETH and up != corner:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from cornerpoint.arrays import BoolArray, ByteArray, Float32Array
+from cornerpoint.arrays import BoolArray, ByteArray, Float32Array, FloatArray
 from cornerpoint.errors import NoLesionError
 from cornerpoint.imaging.decoding import resized
 from cornerpoint.imaging.masks import cleaned
@@ -15,6 +15,9 @@ _BELOW_PEAK = 2.0
 # A lesion gets a closer look where a window of this many times its size is well within the frame.
 _WINDOW = 2.2
 _WINDOW_SHARES = (0.25, 0.7)
+# Log-odds. The network learned mostly from generous outlines, and sees no detail of an edge.
+_TIGHTENING = 0.4
+_PULL_OF_EDGES = 8
 # Levels, after averaging has taken out the noise.
 _LEAST_CONTRAST = 8
 _FAINT_CONTRAST = 12
@@ -27,12 +30,13 @@ def find_mask(pixels: ByteArray) -> tuple[BoolArray, list[str]]:
     """Return the lesion's mask, shape (h, w), and warnings where it is doubtful."""
     square = _squeezed(pixels)
     logits = _look(square, pixels.shape)
-    scores, rival_share = _strongest_region(logits)
-    region, lit = scores > 0, cv2.inRange(square, (0, 0, 0), (UNLIT, UNLIT, UNLIT)) == 0
-    if logits.max() < _LEAST_PEAK or _is_featureless(square, lit | region):
+    scores, rival_share = _strongest_region(_drawn_to_edges(logits, square))
+    region = scores > 0
+    if logits.max() < _LEAST_PEAK or _is_featureless(square, _lit(square) | region):
         raise NoLesionError("No lesion was found in the image. If there is one, send its mask.")
     mask, _ = cleaned(_refined(pixels, scores) > 0)
-    return mask, _warnings(logits, region, rival_share, _contrast(square, region, lit & ~region))
+    contrast = float(np.abs(_against_skin(square, region)).max())
+    return mask, _warnings(logits, region, rival_share, contrast)
 
 
 def _squeezed(pixels: ByteArray) -> ByteArray:
@@ -49,10 +53,15 @@ def _is_featureless(square: ByteArray, seen: BoolArray) -> bool:
     return all(high - low < _LEAST_CONTRAST for low, high, *_ in extremes)
 
 
-def _contrast(square: ByteArray, lesion: BoolArray, skin: BoolArray) -> float:
-    """Return the greatest difference in any channel between the two parts' mean colors."""
-    inside, outside = (cv2.mean(square, part.view(np.uint8)) for part in (lesion, skin))
-    return max(abs(own - other) for own, other in zip(inside, outside, strict=True))
+def _lit(square: ByteArray) -> BoolArray:
+    return np.asarray(cv2.inRange(square, (0, 0, 0), (UNLIT, UNLIT, UNLIT)) == 0)
+
+
+def _against_skin(square: ByteArray, region: BoolArray) -> FloatArray:
+    """Return the mean color of `region` less that of the lit skin around it, shape (3,)."""
+    parts = region, _lit(square) & ~region
+    inside, outside = (cv2.mean(square, part.view(np.uint8))[:3] for part in parts)
+    return np.subtract(inside, outside)
 
 
 def _look(square: ByteArray, shape: tuple[int, ...]) -> Float32Array:
@@ -72,9 +81,23 @@ def _look(square: ByteArray, shape: tuple[int, ...]) -> Float32Array:
     return np.asarray(cv2.GaussianBlur(logits / 2, (5, 5), 0.8), np.float32)
 
 
+def _drawn_to_edges(logits: Float32Array, square: ByteArray) -> Float32Array:
+    """Raise the log-odds where a pixel is more of the lesion's color than those around it."""
+    tint = _against_skin(square, _scores(logits) > 0)
+    # From skin to lesion this rises by about 1, and by less where the two look alike.
+    likeness = square.astype(np.float32) @ (tint / (tint @ tint + 400)).astype(np.float32)
+    hairless = np.asarray(cv2.GaussianBlur(cv2.medianBlur(likeness, 3), (5, 5), 0.8), np.float32)
+    edges = np.clip(hairless - cv2.GaussianBlur(hairless, (0, 0), 3), -0.3, 0.3)
+    return np.asarray(logits - _TIGHTENING + _PULL_OF_EDGES * edges, np.float32)
+
+
+def _scores(logits: Float32Array) -> Float32Array:
+    return np.asarray(logits - min(0, logits.max() - _BELOW_PEAK))
+
+
 def _strongest_region(logits: Float32Array) -> tuple[Float32Array, float]:
     """Return scores that are positive on one region only, and the runner-up's relative weight."""
-    scores = logits - min(0, logits.max() - _BELOW_PEAK)
+    scores = _scores(logits)
     _, regions = cv2.connectedComponents((scores > 0).view(np.uint8))
     weights = np.bincount(regions.ravel(), np.clip(scores, 0, 3).ravel())
     second, first = np.argsort(weights)[-2:]
@@ -91,7 +114,8 @@ def _refined(pixels: ByteArray, scores: Float32Array) -> Float32Array:
     if share < _WINDOW_SHARES[1]:
         rows, columns = _around(top, high, share * height), _around(left, wide, share * width)
         window = pixels[rows, columns]
-        closer, _ = _strongest_region(_look(_squeezed(window), window.shape))
+        square = _squeezed(window)
+        closer, _ = _strongest_region(_drawn_to_edges(_look(square, window.shape), square))
         # Fading in, so that nearly equal photographs never get quite different outlines.
         weight = min(1, 10 * (_WINDOW_SHARES[1] - share))
         frame[rows, columns] += weight * cv2.resize(closer, window.shape[1::-1])

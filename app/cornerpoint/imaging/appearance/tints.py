@@ -65,7 +65,7 @@ def _gather(channels: Float32Array, inside: BoolArray) -> tuple[Float32Array, Fl
     """
     count = 0
     for flag in inside.flat:
-        count += flag
+        count += int(flag)
     colors, places = np.empty((3, count), dtype=np.float32), np.empty((2, count))
     cell = 0
     for y in range(inside.shape[0]):
@@ -122,6 +122,6 @@ def _palette(colors: Float32Array, shades: FloatArray, origin: FloatArray) -> Fl
                 shade = np.uint32(bins[cell] + 16 * lighter + 4 * redder)
                 shares[shade] += share * (1 - yellow)
                 shares[np.uint32(shade + 1)] += share * yellow
-    for shade in range(PALETTE_SIZE):
-        shares[shade] = math.sqrt(shares[shade] / count)
+    for index in range(PALETTE_SIZE):
+        shares[index] = math.sqrt(shares[index] / count)
     return shares
