@@ -78,6 +78,18 @@ def test_a_bulk_load_answers_before_and_after_it_is_grouped():
     assert all(isinstance(part.segment, Grouped) for part in checked.index._parts)
 
 
+def test_the_parts_of_a_bulk_load_are_joined_once_it_is_over():
+    checked, labels = Checked(), plain_labels(len(ROWS))
+    for start, stop in (0, 2_500), (2_500, 3_000):
+        with checked.index.loading(stop - start, USUAL):
+            checked.apply(labels[start:stop], ROWS[start:stop])
+        checked.index.settle()
+    checked.index._rest.join()
+    checked.index.settle()
+    assert len(checked.index._parts) == 1
+    checked.check(ROWS[0], USUAL)
+
+
 def test_the_room_of_deleted_and_replaced_cases_is_reclaimed():
     checked = Checked()
     checked.apply(plain_labels(2_000), ROWS[:2_000])

@@ -17,6 +17,7 @@ from cornerpoint.index.regrouping import (
     UNGROUPED_CASES,
     column_importance,
     due_parts,
+    joinable_parts,
     regroup,
     segment_capacity,
 )
@@ -25,6 +26,8 @@ from cornerpoint.index.segments import Grouped, Part, Tail
 from cornerpoint.index.table import FIELDS, TEXT, read_rows
 
 _ID, _DIAGNOSIS = itemgetter(0), itemgetter(1)
+_BULK_CASES = 500
+_REST_SECONDS = 1.5
 
 
 class CaseIndex:
@@ -38,6 +41,8 @@ class CaseIndex:
         self._diagnoses: Counter[str | None] = Counter()
         self._usual: Weighting | None = None
         self._regrouper: threading.Thread | None = None
+        self._rest: threading.Timer | None = None
+        self._is_joining = False
         self._is_open = True
         self._writing = threading.Lock()
 
@@ -53,6 +58,11 @@ class CaseIndex:
         finally:
             self._expected = 0
             self.tune(weighting)
+        if count >= _BULK_CASES:
+            self._cancel_rest()
+            self._rest = threading.Timer(_REST_SECONDS, self._join_parts)
+            self._rest.daemon = True
+            self._rest.start()
 
     def apply(
         self, labels: Sequence[LabelFields], rows: Float32Array, deleted: Sequence[str]
@@ -95,6 +105,7 @@ class CaseIndex:
     def close(self) -> None:
         """Stop regrouping. Searches that are under way still get their answers."""
         self._is_open = False
+        self._cancel_rest()
         self.settle()
 
     def search(
@@ -159,10 +170,21 @@ class CaseIndex:
     def _due(self) -> list[Part]:
         if self._usual is None or not self._is_wanted():
             return []
-        importance = column_importance(self.layout, self._usual)
         # A tail that is being loaded waits until it is full.
         parts = [p for p in self._parts if not (self._expected and p.segment is self._tail)]
-        return due_parts(parts, self.layout.width, importance)
+        joinable = joinable_parts(parts, self.layout.width) if self._is_joining else []
+        importance = column_importance(self.layout, self._usual)
+        return joinable or due_parts(parts, self.layout.width, importance)
+
+    def _join_parts(self) -> None:
+        """A bulk load leaves several small parts, which cost every search. It is over by now."""
+        with self._writing:
+            self._is_joining = bool(joinable_parts(self._parts, self.layout.width))
+            self._start_regrouping()
+
+    def _cancel_rest(self) -> None:
+        if self._rest:
+            self._rest.cancel()
 
     def _is_wanted(self) -> bool:
         return self._is_open and threading.main_thread().is_alive()
@@ -184,6 +206,7 @@ class CaseIndex:
     def _regroup_once(self) -> bool:
         with self._writing:
             sources, usual = self._due(), self._usual
+            self._is_joining = False
             if not sources or usual is None:
                 self._regrouper = None
                 return False

@@ -5,7 +5,7 @@ The order of every sum is fixed, so equal cases tie exactly, wherever they are k
 """
 
 import math
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from cornerpoint.arrays import Float32Array, FloatArray, IntArray
 from cornerpoint.compiled import inner_kernel, kernel
 from cornerpoint.index import lanes
 from cornerpoint.index.layout import Layout, Metric
+
+_PLAIN: Final = ("C", "W")
 
 
 def feature_distances(
@@ -35,8 +37,8 @@ def _distances(
     layout: Layout, units: FloatArray, left: Float32Array, right: Float32Array
 ) -> FloatArray:
     # Read-only arrays would be compiled for separately.
-    units = np.require(units, np.float64, "CW")
-    left, right = np.require(left, np.float32, "CW"), np.require(right, np.float32, "CW")
+    units = np.require(units, np.float64, _PLAIN)
+    left, right = np.require(left, np.float32, _PLAIN), np.require(right, np.float32, _PLAIN)
     if not units.shape == left.shape[1:] == right.shape[1:] == (layout.width,):
         raise ValueError(f"units and rows must have {layout.width} columns")
     return row_distances(layout.offsets, layout.metric_codes, units, left, right)

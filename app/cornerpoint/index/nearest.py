@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cornerpoint.arrays import BoolArray, ByteArray, Float32Array, FloatArray, IntArray
-from cornerpoint.compiled import inner_kernel, kernel
+from cornerpoint.compiled import any_int, inner_kernel, kernel
 from cornerpoint.index import lanes
 from cornerpoint.index.distances import feature_distance, row_distances
 from cornerpoint.index.table import (
@@ -96,10 +96,10 @@ def ranked(
     nearest: Nearest, question: Question
 ) -> tuple[ByteArray, Float32Array, FloatArray, FloatArray]:
     """Return labels, rows, distances and totals, by (distance, id). It spoils the heap."""
-    heap, found = nearest.heap, len(nearest.heap) - _count(nearest.table[TEXT], np.int64(0))
+    heap, found = nearest.heap, len(nearest.heap) - _count(nearest.table[TEXT], any_int(0))
     for size in range(len(heap) - 1, 0, -1):
         heap[0], heap[size] = heap[size], heap[0]
-        _sink(nearest, np.int64(0), size)
+        _sink(nearest, any_int(0), size)
     table, totals = np.empty((FIELDS, found), np.int64), np.empty(found)
     for rank in range(found):
         totals[rank] = nearest.totals[heap[rank]]

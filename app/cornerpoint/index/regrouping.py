@@ -3,7 +3,9 @@
 It runs beside searches, so all of its long steps are kernels or NumPy calls that release the GIL.
 """
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -25,6 +27,7 @@ MISMATCH = 0.2
 
 _SEGMENT_CASES = 131_072
 _SEGMENT_FLOATS = 2**27
+_UNGROUPED_SHARE = 0.004
 _GROWTH = 4
 _DEAD_SHARE = 0.2
 _SAMPLE_FLOATS = 2**21
@@ -49,7 +52,9 @@ def due_parts(parts: Sequence[Part], width: int, importance: FloatArray) -> list
     case is copied only a few times.
     """
     ungrouped = [part for part in parts if not isinstance(part.segment, Grouped)]
-    if sum(len(part.alive) for part in ungrouped) > UNGROUPED_CASES:
+    # Beside many cases a longer tail goes unnoticed, and a writer then wakes this less often.
+    share = int(_UNGROUPED_SHARE * sum(part.living for part in parts))
+    if sum(len(part.alive) for part in ungrouped) > min(max(UNGROUPED_CASES, share), 2 * LIST):
         due = [max(ungrouped, key=lambda part: len(part.alive))]
     else:
         due = [part for part in parts if _is_stale(part, importance)][:1]
@@ -61,6 +66,13 @@ def due_parts(parts: Sequence[Part], width: int, importance: FloatArray) -> list
                 due.append(part)
                 count += part.living
     return due
+
+
+def joinable_parts(parts: Sequence[Part], width: int) -> list[Part]:
+    """Return as many of the smallest parts as one segment holds, if they are at least two."""
+    ordered = sorted(parts, key=lambda part: part.living)
+    count = bisect(list(accumulate(part.living for part in ordered)), segment_capacity(width))
+    return ordered[:count] if count > 1 else []
 
 
 def _is_stale(part: Part, importance: FloatArray) -> bool:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from cornerpoint.arrays import BoolArray, IntArray
-from cornerpoint.compiled import inner_kernel, kernel
+from cornerpoint.compiled import any_int, inner_kernel, kernel
 from cornerpoint.index import lanes
 from cornerpoint.index.bounds import FULL, PLAN_SIZE, add_strip, aim_at, plan_strip
 from cornerpoint.index.codes import BLOCK, Codes, WordArray, aligned
@@ -43,7 +43,7 @@ def scan(
     offer(proposed, table, pending, question, nearest)
     bounds = _room((len(pending) + BLOCK - 1) // BLOCK * BLOCK)
     sums = _room(len(bounds)) if question.by_maximum else bounds
-    plan, lowest = _room(np.int64(PLAN_SIZE)), _room(len(blocks))
+    plan, lowest = _room(any_int(PLAN_SIZE)), _room(len(blocks))
     aim, slots = aim_at(codes, question), np.empty(BLOCK, np.int64)
     order, features, lines = aim.strips, codes.merger.line_features, codes.strip_lines
     # Bounds are measured against a threshold, so any cases have to give a first one.

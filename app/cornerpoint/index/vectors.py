@@ -1,6 +1,7 @@
 """The only copy of the floats, among which FAISS proposes candidates by L1."""
 
 import math
+from typing import Any
 
 import faiss
 import numpy as np
@@ -24,7 +25,7 @@ def _addresses(rows: Float32Array) -> IntArray:
     return start + rows.strides[0] * np.arange(len(rows))
 
 
-def nearest_rows(index: faiss.Index, query: Float32Array, count: int) -> IntArray:
+def nearest_rows(index: Any, query: Float32Array, count: int) -> IntArray:
     """Search without FAISS's Python wrapper, which takes as long as a short search."""
     faiss.omp_set_num_threads(1)  # It holds for the calling thread alone.
     distances, found = np.empty(count, np.float32), np.empty(count, np.int64)
@@ -69,7 +70,7 @@ class ListedVectors:
         self.unscale = (1 / self._scale).astype(np.float32)
         self._centroids = faiss.IndexFlat(width, faiss.METRIC_L1)
         lists = math.ceil(count / LIST)
-        self._index = faiss.IndexIVFFlat(self._centroids, width, lists, faiss.METRIC_L1)
+        self._index: Any = faiss.IndexIVFFlat(self._centroids, width, lists, faiss.METRIC_L1)
         self._index.is_trained = True
         self._index.max_codes = _PROPOSED_FROM
 
