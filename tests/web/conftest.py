@@ -66,5 +66,4 @@ def page(open_page):
 def clinic(demo, name):
     """A collection that a test may change, of the cases `case-0` to `case-5`."""
     add_lesions(demo, name, 6)
-    yield name
-    demo.delete_collection(name)
+    return name

@@ -62,7 +62,7 @@ def test_a_case_is_added_corrected_and_deleted(open_page, demo, clinic, refusals
     assert demo.case(clinic, "new")["diagnosis"] == "melanoma"
 
     tile.click()
-    button(page, "Delete…").click()
+    button(settled(page), "Delete…").click()
     button(page, "Delete case").click()
     expect(tile).to_have_count(0)
     assert demo.collection(clinic)["count"] == 6

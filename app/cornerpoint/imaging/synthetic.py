@@ -119,7 +119,7 @@ def _dim_corners() -> Float32Array:
     """Return the light that a dermatoscope's lens loses toward the corners."""
     x = np.linspace(-0.8, 0.8, WIDTH, dtype=np.float32)
     y = np.linspace(-0.6, 0.6, HEIGHT, dtype=np.float32)[:, None]
-    return 0.16 * (x * x + y * y) ** 2
+    return np.asarray(0.16 * (x * x + y * y) ** 2, np.float32)
 
 
 def _noise(rng: np.random.Generator, grain: int) -> Float32Array:
