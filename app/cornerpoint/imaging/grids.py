@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from cornerpoint.arrays import BoolArray, ByteArray, IntArray
-from cornerpoint.compiled import kernel
+from cornerpoint.compiled import any_int, kernel
 from cornerpoint.errors import InvalidError, NoLesionError
 from cornerpoint.topology.persistence import Levels
 
@@ -130,15 +131,16 @@ def _runs(mask: ByteArray) -> Runs:
     ends = 0
     for y in range(height):
         row, between = mask[y], changes[1:width]
+        changes[0], changes[width] = row[0] != 0, row[width - 1] != 0
         for x in range(width - 1):
             between[x] = (row[x] != 0) != (row[x + 1] != 0)
-        changes[0], changes[width] = row[0] != 0, row[width - 1] != 0
         for word in range(len(words)):
-            if words[word]:
-                for x in range(8 * word, 8 * word + 8):
-                    if changes[x]:
-                        runs[ends // 2, 0], runs[ends // 2, 1 + ends % 2] = y, x
-                        ends += 1
+            bits = words[word]
+            while bits:
+                x = 8 * word + any_int(trailing_zeros(bits)) // 8
+                runs[ends // 2, 0], runs[ends // 2, 1 + ends % 2] = y, x
+                ends += 1
+                bits &= bits - np.uint64(1)
     return runs[: ends // 2].copy()
 
 

@@ -5,9 +5,9 @@ from importlib.resources import files
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from cornerpoint.arrays import ByteArray, Float32Array
+from cornerpoint.compiled import kernel
 
 SIDE = 96
 """The network sees every frame squeezed into a square of this many pixels a side."""
@@ -41,16 +41,12 @@ def lesion_logits(inputs: Float32Array) -> Float32Array:
         doubled = cv2.resize(_layer(f"narrow{level}", maps), None, fx=2, fy=2)
         maps = _layer(f"up{level}", skipped[level] + np.asarray(doubled, np.float32))
     cells = SIDE // STRIDE
-    blocks = _convolve("head", maps, 1).reshape(cells, cells, STRIDE, STRIDE)
+    blocks = _layer("head", maps, floor=-np.inf).reshape(cells, cells, STRIDE, STRIDE)
     return blocks.transpose(0, 2, 1, 3).reshape(SIDE, SIDE)
 
 
-def _layer(name: str, maps: Float32Array, stride: int = 1) -> Float32Array:
-    result = _convolve(name, maps, stride)
-    return np.maximum(result, 0, out=result)
-
-
-def _convolve(name: str, maps: Float32Array, stride: int) -> Float32Array:
+def _layer(name: str, maps: Float32Array, stride: int = 1, floor: float = 0.0) -> Float32Array:
+    """Convolve, add the bias, and raise what is below `floor` to it."""
     weights, bias = _parameters()[name], _parameters()[f"{name}_bias"]
     size, side, channels = len(weights), len(maps) // stride, maps.shape[2]
     if size > 1:
@@ -58,11 +54,24 @@ def _convolve(name: str, maps: Float32Array, stride: int) -> Float32Array:
         padded[1:-1, 1:-1] = maps
         row, column, item = padded.strides
         steps = (row * stride, column * stride, row, item)
-        maps = as_strided(padded, (side, side, size, size * channels), steps)
+        maps = np.ndarray((side, side, size, size * channels), np.float32, padded, 0, steps)
     # One product a row of the map: each is too small for BLAS to wake its threads.
     result: Float32Array = maps.reshape(side, side, -1) @ weights.reshape(-1, len(bias))
-    result += bias
+    _activate(result.reshape(side, -1), bias, floor)
     return result
+
+
+@kernel
+def _activate(rows: Float32Array, bias: Float32Array, floor: float) -> None:
+    biases = np.empty(rows.shape[1], np.float32)
+    for start in range(0, len(biases), len(bias)):
+        for channel in range(len(bias)):
+            biases[start + channel] = bias[channel]
+    least = np.float32(floor)
+    for y in range(len(rows)):
+        for x in range(len(biases)):
+            value = rows[y, x] + biases[x]
+            rows[y, x] = value if value > least else least
 
 
 @cache

@@ -6,7 +6,7 @@ import numpy as np
 from zlib_ng import zlib_ng
 
 from cornerpoint.arrays import BoolArray, ByteArray
-from cornerpoint.compiled import kernel
+from cornerpoint.compiled import any_int, kernel
 from cornerpoint.imaging.opening import check_size
 
 _SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -81,7 +81,7 @@ def _unfiltered(lines: ByteArray) -> ByteArray:
             continue
         left = corner = 0
         for x in range(width):
-            up = int(np.int64(above[x]))
+            up = any_int(above[x])
             if kind == _AVERAGE:
                 left = (left + up) >> 1
             elif kind == _PAETH and up != corner:

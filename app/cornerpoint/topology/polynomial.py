@@ -17,8 +17,8 @@ from cornerpoint.topology.symmetric import rooted_symmetric_functions
 Transform = Literal["R", "T"]
 
 # Taylor series in x², highest power first. They are exact to rounding for |x| ≤ π/2.
-_SINE = tuple((-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1, -1))
-_COSINE = tuple((-1) ** n / math.factorial(2 * n) for n in range(10, -1, -1))
+_SINE = np.array([(-1) ** n / math.factorial(2 * n + 1) for n in range(10, -1, -1)])
+_COSINE = np.array([(-1) ** n / math.factorial(2 * n) for n in range(10, -1, -1)])
 
 
 def polynomial_vector(
