@@ -15,7 +15,7 @@ from cornerpoint.services.feedback import refit_to, under
 from cornerpoint.services.questions import Question, about_case
 from cornerpoint.services.search import nearest
 from cornerpoint.services.service import Service
-from cornerpoint.services.shortlist import NEAR_THE_QUERY, Ballot, by_examples
+from cornerpoint.services.shortlist import NEAR_THE_QUERY, Ballot, Lesion, by_examples, lesion_of
 from cornerpoint.services.trials import Trial, plan
 
 
@@ -31,7 +31,7 @@ def evaluate_feedback(
         for labels, row in zip(*view.index.fetch([trial.ids[case]]), strict=True):
             question = about_case(trial.question, labels, row)
             for method, shown, ranked in _rounds(question, labels.diagnosis):
-                unseen = [case for case in ranked if case.id not in shown]
+                unseen = [case for case in ranked if lesion_of(case) not in shown]
                 for part, cases in enumerate((ranked[:limit], unseen[:limit])):
                     positions = [trial.positions.get(case.id, -1) for case in cases]
                     found[method][place, part, : len(cases)] = positions
@@ -55,8 +55,8 @@ def evaluate_feedback(
 
 def _rounds(
     asked: Question, diagnosis: str | None
-) -> Iterator[tuple[str, set[str], Sequence[Labels]]]:
-    """Yield each method's name, the ids that it showed first, and twice `limit` of its results."""
+) -> Iterator[tuple[str, set[Lesion], Sequence[Labels]]]:
+    """Yield each method's name, the lesions that it showed first, and twice `limit` of its results."""
     limit = asked.options.limit
     for method, combine in COMBINE.items():
         question = under(asked, method)
@@ -64,7 +64,7 @@ def _rounds(
         if not near.labels:
             return
         voted = near.labels[:limit]
-        shown = {case.id for case in voted}
+        shown = set(map(lesion_of, voted))
         yield combine, shown, near.labels
 
         likeness = [plain_likeness(TOP_VOTE * (case.diagnosis == diagnosis)) for case in voted]

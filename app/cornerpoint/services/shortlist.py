@@ -23,6 +23,13 @@ _SURVEYED_CASES = 512
 # The center of a few cases would give them away after their deletion, so it is never stored.
 _TOO_FEW_TO_STORE = 16
 
+Lesion = tuple[bool, str]
+
+
+def lesion_of(case: Labels) -> Lesion:
+    """A case with no lesion id is a lesion of its own."""
+    return case.lesion_id is None, case.lesion_id or case.id
+
 
 class Ballot(NamedTuple):
     """The voted cases, in the order of their votes."""
@@ -109,10 +116,9 @@ def _best_of_each_lesion(
 ) -> list[int]:
     """Return the `limit` best and their ties. The first `voted` oust their lesions' others."""
     order = np.argsort(scores, kind="stable")
-    best: dict[tuple[bool, str], int] = {}
+    best: dict[Lesion, int] = {}
     for at in [*order[order < voted].tolist(), *order[order >= voted].tolist()]:
-        case = labels[at]
-        best.setdefault((case.lesion_id is None, case.lesion_id or case.id), at)
+        best.setdefault(lesion_of(labels[at]), at)
     chosen = np.array(list(best.values()), np.int64)
     if len(chosen) > limit:
         chosen = chosen[scores[chosen] <= np.sort(scores[chosen])[limit - 1]]
