@@ -10,6 +10,7 @@ from pathlib import Path
 
 import httpx
 import numpy as np
+import psutil
 from PIL import Image
 
 from benchmarks import datasets
@@ -42,6 +43,7 @@ def run() -> str:
         lay_out(Path(scratch, "gallery"), samples[:PHOTOGRAPHS], with_masks=True)
         time_command(server, Path(scratch, "gallery"))
         with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+            service = psutil.Process(server.process.pid)
             send = partial(_send, connection)
             requests = {
                 "`POST …/search/image`": lambda form: send(
@@ -57,7 +59,11 @@ def run() -> str:
                     "service": request,
                 }
                 forms = [_encoded(sample, masked) for sample in samples[::10]]
+                request(forms[0])  # The first search loads the collection.
+                before = sum(service.cpu_times()[:2])
                 pillow, ours = map(np.median, race(contestants, forms).values())
                 times = milliseconds(pillow), f"{milliseconds(ours)} ({ours / pillow:.1f}×)"
-                rows.append([name, "given" if masked else "found", *times])
-    return table(["Request", "Mask", "Pillow decodes it", "Until the whole answer"], rows)
+                spent = (sum(service.cpu_times()[:2]) - before) / (len(forms) + 1)
+                rows.append([name, "given" if masked else "found", *times, milliseconds(spent)])
+    header = ["Request", "Mask", "Pillow decodes it", "Until the whole answer"]
+    return table([*header, "Mean CPU in the service"], rows)
