@@ -93,3 +93,16 @@ def feature_distance(
     if square_a == 0 or square_b == 0:
         return 0.0 if square_a == square_b else 1.0
     return min(max(1 - total / math.sqrt(square_a * square_b), 0.0), 2.0)
+
+
+@inner_kernel
+def least_moduli(start: int, stop: int, a: Any, b: Any, unscale: Any) -> float:
+    """Return a little less than the modulus distance, from float32, which is twice as quick."""
+    moduli = lanes.zeros_like(lanes.float_pair_roots(lanes.load_floats(a, start, stop)))
+    for at in range(start, stop, lanes.FLOATS):
+        y = lanes.multiply(lanes.load_floats(b, at, stop), lanes.load_floats(unscale, at, stop))
+        gap = lanes.subtract(lanes.load_floats(a, at, stop), y)
+        moduli = lanes.add(moduli, lanes.float_pair_roots(lanes.multiply(gap, gap)))
+    total: float = lanes.total(moduli)
+    # A square may have overflowed, or been rounded up to the least denormal.
+    return max(total * 0.9999 - 1e-22 * (stop - start), 0.0) if total < math.inf else 0.0

@@ -17,6 +17,8 @@ WORDS = 32
 """Unsigned 16-bit lanes in a vector, which fill a cache line."""
 REALS = 16
 """Float64 lanes in a vector."""
+FLOATS = 32
+"""Float32 lanes in a vector."""
 
 _INDEX = ir.IntType(32)
 
@@ -36,6 +38,8 @@ class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
 _WORDS = _Lanes(ir.IntType(16), WORDS)
 _REALS = _Lanes(ir.DoubleType(), REALS)
 _HALF_REALS = _Lanes(ir.DoubleType(), REALS // 2)
+_FLOATS = _Lanes(ir.FloatType(), FLOATS)
+_HALF_FLOATS = _Lanes(ir.FloatType(), FLOATS // 2)
 
 
 def _call(builder: Any, name: str, result: Any, vector: Any, *arguments: Any) -> Any:
@@ -160,8 +164,16 @@ def _load_reals(_: Any, source: Any, index: Any, stop: Any) -> Any:
     return _REALS(source, types.int64, types.int64), build
 
 
+def _load_floats(_: Any, source: Any, index: Any, stop: Any) -> Any:
+    def build(context: Any, builder: Any, __: Any, values: Any) -> Any:
+        return _masked_load(context, builder, source, values, FLOATS)
+
+    return _FLOATS(source, types.int64, types.int64), build
+
+
 def _pair_roots(builder: Any, reals: Any) -> Any:
-    sums = builder.fadd(*(_pick(builder, reals, range(part, REALS, 2)) for part in (0, 1)))
+    parts = range(0, reals.type.count, 2), range(1, reals.type.count, 2)
+    sums = builder.fadd(*(_pick(builder, reals, part) for part in parts))
     return _call(builder, "sqrt.{}", sums.type, sums.type, sums)
 
 
@@ -169,7 +181,7 @@ def _total(builder: Any, reals: Any) -> Any:
     while (count := reals.type.count) > 1:
         halves = range(count // 2), range(count // 2, count)
         reals = builder.fadd(*(_pick(builder, reals, half) for half in halves))
-    return builder.extract_element(reals, _INDEX(0))
+    return builder.fpext(builder.extract_element(reals, _INDEX(0)), ir.DoubleType())
 
 
 # Memory.
@@ -202,3 +214,7 @@ absolute = _unary(lambda builder, a: _call(builder, "fabs.{}", a.type, a.type, a
 zeros_like = _unary(lambda _, a: a.type(None))
 pair_roots = _unary(_pair_roots, _HALF_REALS)
 total = _unary(_total, types.float64)
+
+# Floats take the same arithmetic, but for these two.
+load_floats: Any = intrinsic(_load_floats)
+float_pair_roots = _unary(_pair_roots, _HALF_FLOATS)

@@ -1,5 +1,6 @@
 """The nearest cases found so far, by their true distance: a heap with the farthest on top."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 from cornerpoint.arrays import BoolArray, ByteArray, Float32Array, FloatArray, IntArray
 from cornerpoint.compiled import any_int, inner_kernel, kernel
 from cornerpoint.index import lanes
-from cornerpoint.index.distances import feature_distance, row_distances
+from cornerpoint.index.distances import feature_distance, least_moduli, row_distances
+from cornerpoint.index.layout import Metric
 from cornerpoint.index.table import (
     ABSENT,
     FIELDS,
@@ -51,8 +53,6 @@ def offer(
     slots: IntArray, table: IntArray, pending: BoolArray, question: Question, nearest: Nearest
 ) -> None:
     """Measure those of `slots` that are pending, which they then no longer are."""
-    factors, units, offsets, metrics = question[1:5]
-    query = lanes.floats_at(question.query.ctypes.data)
     heap, totals, kept = nearest
     taken, count = np.empty(len(slots), np.int64), 0
     for slot in slots:
@@ -60,22 +60,18 @@ def offer(
             pending[slot], taken[count], count = False, slot, count + 1
             lanes.prefetch(table, ROW * table.shape[1] + slot)
             lanes.prefetch(table, UNSCALE * table.shape[1] + slot)
-    # The first turns only fetch, since they face a threshold that nothing is within.
-    for at in range(-_ROWS_AHEAD if count else 0, count):
-        slot, coming = taken[max(at, 0)], taken[min(at + _ROWS_AHEAD, count - 1)]
-        row, unscale = lanes.floats_at(table[ROW, slot]), lanes.floats_at(table[UNSCALE, slot])
-        next_row = lanes.floats_at(table[ROW, coming])
-        total, threshold = 0.0, totals[heap[0]] if at >= 0 else -1.0
-        for feature in range(len(factors)):
-            if factors[feature] > 0:
-                start, stop = offsets[feature], offsets[feature + 1]
-                for column in range(start, stop, 16):
-                    lanes.prefetch(next_row, column)
-                if total <= threshold:
-                    term = factors[feature] * feature_distance(
-                        metrics[feature], start, stop, units, query, row, unscale
-                    )
-                    total = max(total, term) if question.by_maximum else total + term
+    for at in range(min(count, _ROWS_AHEAD)):
+        _total(table, taken[at], taken[at], question, -1.0, False)  # It only fetches.
+    for at in range(count):
+        slot, coming = taken[at], taken[min(at + _ROWS_AHEAD, count - 1)]
+        # An early touch of its page, since a row is too short to hide the wait for that.
+        lanes.prefetch(lanes.floats_at(table[ROW, taken[min(at + 3 * _ROWS_AHEAD, count - 1)]]), 0)
+        threshold = totals[heap[0]]
+        if threshold < math.inf:
+            if _total(table, slot, coming, question, threshold, True) > threshold:
+                continue
+            coming = slot
+        total = _total(table, slot, coming, question, threshold, False)
         if total > threshold:
             continue
         # The case has to beat its lesion's picture if one is kept, and else the farthest case.
@@ -89,6 +85,31 @@ def offer(
             for field in range(FIELDS):
                 kept[field, entry] = table[field, slot]
             _sink(nearest, position, len(heap))
+
+
+@inner_kernel
+def _total(
+    table: IntArray, slot: int, coming: int, question: Question, threshold: float, is_rough: bool
+) -> float:
+    """Return D, or a bound if `is_rough` or past `threshold`. It fetches the row `coming`."""
+    factors, units, offsets, metrics = question[1:5]
+    query, next_row = question.query, lanes.floats_at(table[ROW, coming])
+    row, unscale = lanes.floats_at(table[ROW, slot]), lanes.floats_at(table[UNSCALE, slot])
+    total = 0.0
+    for feature in range(len(factors)):
+        if factors[feature] > 0:
+            start, stop, metric = offsets[feature], offsets[feature + 1], metrics[feature]
+            for column in range(start, stop + 15, 16):
+                lanes.prefetch(next_row, min(column, stop - 1))
+            if total > threshold:
+                continue
+            if is_rough and metric == Metric.MODULUS:
+                distance = least_moduli(start, stop, query, row, unscale)
+            else:
+                distance = feature_distance(metric, start, stop, units, query, row, unscale)
+            term = factors[feature] * distance
+            total = max(total, term) if question.by_maximum else total + term
+    return total
 
 
 @kernel

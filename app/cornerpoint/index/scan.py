@@ -13,12 +13,13 @@ from cornerpoint.index.layout import Metric
 from cornerpoint.index.nearest import Nearest, Question, offer
 
 _UNITS = 60_000
-"""The threshold, in the units of a bound, when a scan begins."""
+"""The threshold, in the units of a bound, when a scan begins: at most this."""
+_FEWEST_UNITS, _UNITS_PER_STRIP = 2_000, 300
 _FIRST_LOOK = 8
 """After this fraction of the strips, and at each tripling, the lowest sums are measured."""
 _BIN = 64
 _SPARE_CANDIDATES = 8
-_BATCH = 64
+_BATCH = 128
 _PACE, _LEEWAY = 0.9, 0.025
 """A near case's bound seldom passes pace · progress + leeway of the threshold."""
 
@@ -53,10 +54,16 @@ def scan(
         for case in range(BLOCK):
             slots[case] = block * BLOCK + case
         offer(slots, table, pending, question, nearest)
+    # In too fine a unit the heaviest weights saturate; in too coarse a one, roundings add up.
+    least_unit, summed = 0.0, 1 if question.by_maximum else len(order)
+    for part in range(len(aim.weights)):
+        least_unit = max(least_unit, 256 * aim.weights[part] * codes.steps[part] / FULL)
+    fewest_units = min(_FEWEST_UNITS + _UNITS_PER_STRIP * summed, _UNITS)
     count, done, unit = len(blocks), 0, math.inf
     next_look = first_look = max(len(order) // _FIRST_LOOK, 1)
     while count and totals[heap[0]] < math.inf:
-        fitting_unit = max(totals[heap[0]] / _UNITS, 1e-300)
+        threshold = totals[heap[0]]
+        fitting_unit = max(threshold / _UNITS, min(least_unit, threshold / fewest_units), 1e-300)
         if fitting_unit < unit / 8:
             # At first, and whenever the threshold has fallen so far that the unit is too coarse.
             unit, done, next_look = fitting_unit, 0, first_look
@@ -80,18 +87,39 @@ def scan(
                 int(_cutoff(nearest, unit) * share),
             )
             done += 1
-        is_last = done == len(order)
-        if is_last or done == next_look:
-            wanted = len(pending) if is_last and proving else len(heap) + _SPARE_CANDIDATES
+        if done in (next_look, len(order)):
+            wanted = len(heap) + _SPARE_CANDIDATES
             best = _lowest_slots(bounds, blocks[:count], lowest, _cutoff(nearest, unit), wanted)
-            for start in range(0, len(best), _BATCH):
-                if bounds[best[start]] >= _cutoff(nearest, unit) + _BIN:
-                    break
-                offer(best[start : start + _BATCH], table, pending, question, nearest)
+            offer(best, table, pending, question, nearest)
             for slot in best:
                 bounds[slot] = FULL
             next_look *= 3
-            count = 0 if is_last else count
+        if done == len(order):
+            if proving:
+                _sweep(bounds, blocks[:count], unit, table, pending, question, nearest)
+            return
+
+
+@kernel
+def _sweep(
+    bounds: WordArray,
+    blocks: IntArray,
+    unit: float,
+    table: IntArray,
+    pending: BoolArray,
+    question: Question,
+    nearest: Nearest,
+) -> None:
+    """Offer all that the bounds leave, in the order of memory."""
+    slots, count, cutoff = np.empty(_BATCH + BLOCK, np.int64), 0, _cutoff(nearest, unit)
+    for block in blocks:
+        for slot in range(block * BLOCK, (block + 1) * BLOCK):
+            slots[count] = slot
+            count += bounds[slot] <= cutoff
+        if count >= _BATCH:
+            offer(slots[:count], table, pending, question, nearest)
+            count, cutoff = 0, _cutoff(nearest, unit)
+    offer(slots[:count], table, pending, question, nearest)
 
 
 @kernel
