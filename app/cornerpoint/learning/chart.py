@@ -67,7 +67,7 @@ class Chart:
 
         The direction's last coordinate is toward the center itself.
         """
-        rows = np.require(_without_cosine_lengths(self.layout, rows), np.float32, "CW")
+        rows = np.require(_without_cosine_lengths(self.layout, rows), np.float32, ["C", "W"])
         if rows.shape[1:] != self.center.shape:
             raise ValueError(f"rows must have {self.layout.width} columns")
         places = np.empty((len(rows), len(self.columns) + 2), np.float32)

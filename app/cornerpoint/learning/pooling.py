@@ -33,7 +33,8 @@ def moments(distances: FloatArray, votes: Votes) -> FloatArray:
         rows.append(centered * features)
         shortfalls.append((counts.mean() - counts) / TOP_VOTE)
     matrix = np.vstack(rows)
-    return matrix.T @ np.column_stack([matrix, np.concatenate(shortfalls)])
+    added: FloatArray = matrix.T @ np.column_stack([matrix, np.concatenate(shortfalls)])
+    return added
 
 
 def pooled_weights(sums: FloatArray, contrasts: int, prior: FloatArray) -> FloatArray:
@@ -47,7 +48,7 @@ def pooled_weights(sums: FloatArray, contrasts: int, prior: FloatArray) -> Float
     variance = max(np.trace(gram) / (len(prior) * contrasts), _LEAST_DEVIATION**2)
     pull = PULL * variance
     # With LLᵀ = AᵀA + pull·I, the same minimum is that of a small square system.
-    lower = np.linalg.cholesky(gram + pull * np.eye(len(prior)))
+    lower = np.linalg.cholesky(gram + pull * np.eye(len(prior))).astype(np.float64)
     targets = np.linalg.solve(lower, VOTE_STEP * np.sqrt(variance) * slopes + pull * prior)
     weights = nonnegative_least_squares(lower.T, targets, prior)
     return weights / weights.sum() if weights.any() else prior

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import cast
 
 from cornerpoint.errors import NotFoundError
 from cornerpoint.index.records import Hits
@@ -45,7 +46,7 @@ def give(service: Service, key: str | None, name: str, feedback: Feedback) -> Fe
         result["diagnoses"] = tally(question, near.labels[: feedback.limit])
     else:
         result["diagnoses"] = answer(asked)["diagnoses"]
-    answered: FeedbackResult = {**result, "fit": fitted.after, "fit_before": fitted.before}
+    answered = cast(FeedbackResult, {**result, "fit": fitted.after, "fit_before": fitted.before})
     if feedback.profile:  # Last, so that a refused request teaches nothing.
         answered["profile"] = teach(question, key, feedback.profile, votes)
     return answered

@@ -56,7 +56,7 @@ def evaluate_feedback(
 def _rounds(
     asked: Question, diagnosis: str | None
 ) -> Iterator[tuple[str, set[Lesion], Sequence[Labels]]]:
-    """Yield each method's name, the lesions that it showed first, and twice `limit` of its results."""
+    """Yield each method's name, the lesions shown first, and twice `limit` of its results."""
     limit = asked.options.limit
     for method, combine in COMBINE.items():
         question = under(asked, method)

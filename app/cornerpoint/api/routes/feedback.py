@@ -38,7 +38,7 @@ def give_feedback(
     service: TheService,
     caller: TheCaller,
     name: CollectionName,
-    votes: Annotated[Feedback, Body(openapi_examples=_FEEDBACK)],  # type: ignore[arg-type]
+    votes: Annotated[Feedback, Body(openapi_examples=_FEEDBACK)],
 ) -> Response:
     """The query answered again, under weights refitted to the votes and led by the voted cases.
 

@@ -90,7 +90,7 @@ def _history(votes: list[ArchivedVote]) -> list[VoteRecord]:
     next_steps: dict[tuple[str, str], int] = {}
     for vote in sorted(votes, key=lambda vote: (vote.step, vote.case_id), reverse=True):
         pair = vote.query, vote.case_id
-        fields = dict(vote) | {"distances": np.array(vote.distances)}
+        fields: dict[str, Any] = dict(vote) | {"distances": np.array(vote.distances)}
         history.append(VoteRecord(replaced_in=next_steps.get(pair), **fields))
         next_steps[pair] = vote.step
     return history[::-1]
