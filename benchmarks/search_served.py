@@ -183,7 +183,7 @@ def flat_seconds(population: Population, count: int) -> float:
     return float(np.median(seconds[""]))
 
 
-def measure(population: Population, count: int, empty_start: float) -> dict[str, str]:
+def measure(population: Population, count: int) -> dict[str, str]:
     folder, width = loaded_folder(population, count), population.features.layout.width
     flat, pgvector = flat_seconds(population, count), pgvector_seconds(population, count)
     reading = min(reading_seconds(folder) for _ in range(2))
@@ -204,7 +204,6 @@ def measure(population: Population, count: int, empty_start: float) -> dict[str,
         disturbed, writes = latencies_under_writes(server.port, bodies, cases)
         resident = process.memory_info().rss
     median, floats = float(np.median(alone)), 4 * width * count
-    loading = start - empty_start
     calm, busy = np.percentile(alone, 99), np.percentile(disturbed, 99)
 
     def against(peer: float | None, ours: float) -> str:
@@ -226,7 +225,6 @@ def measure(population: Population, count: int, empty_start: float) -> dict[str,
         "Its peak, from the first answer on": f"{peak / 1e9:.2f} GB, **{peak / floats:.2f}×**",
         "Reading the vectors from SQLite": f"{reading:.2f} s",
         "Launch to first answer, against that": f"{start:.1f} s, **{start / reading:.1f}×**",
-        "The same, less an empty server's launch": f"{loading:.1f} s, **{loading / reading:.1f}×**",
     }
 
 
@@ -242,11 +240,13 @@ def bulk_load(population: Population, count: int) -> dict[str, str]:
             ]
             batches.append(orjson.dumps({"cases": cases}, option=orjson.OPT_SERIALIZE_NUMPY))
     bodies = bodies_of(population, population.queries[:100])
+    launched = time.perf_counter()
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(Path(folder)) as server,
         closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection,
     ):
+        launch = time.perf_counter() - launched
         send(connection, "PUT", COLLECTION, features.descriptor.model_dump_json().encode())
         started = time.perf_counter()
         for batch in batches:
@@ -255,24 +255,19 @@ def bulk_load(population: Population, count: int) -> dict[str, str]:
         send(connection, "POST", SEARCH, bodies[0])
         first, following = time.perf_counter() - loaded, latencies(server.port, bodies)
     return {
+        "Launching the empty server": f"{launch:.1f} s",
         f"Loading over HTTP, {BATCH:,} a call": f"{count / (loaded - started):,.0f} cases/s",
         "The first search straight after": milliseconds(first),
         "The next hundred, median": milliseconds(np.median(following)),
     }
 
 
-def empty_start() -> float:
-    with tempfile.TemporaryDirectory() as folder:
-        started = time.perf_counter()
-        with Server(Path(folder)):
-            return time.perf_counter() - started
-
-
 def run() -> str:
-    empty = min(empty_start(), empty_start())  # A first start compiles.
+    with tempfile.TemporaryDirectory() as folder, Server(Path(folder)):
+        pass  # A first start compiles.
     populations = {"11 features": eleven_features(), "Default": default_descriptor()}
     served = {
-        f"{name}, {count:,} cases": measure(population, count, empty)
+        f"{name}, {count:,} cases": measure(population, count)
         for name, population in populations.items()
         for count in SIZES
     }

@@ -214,10 +214,11 @@ class CaseIndex:
                 self._tail = None
         if made := regroup(self.layout, usual, sources, self._is_wanted):
             self._replace(sources, *made)
-        del sources
+        del sources  # Frees their memory.
         for part in self._parts:
-            # Grouping goes first: every search needs it, and only a filter needs this.
-            if isinstance(part.segment, Grouped) and self._is_wanted() and not self._due():
+            # Loading and grouping go first: every search needs them, and only a filter needs this.
+            is_idle = self._is_wanted() and not self._expected and not self._due()
+            if is_idle and isinstance(part.segment, Grouped):
                 part.segment.metadata.prepare(part.table)
         return True
 
