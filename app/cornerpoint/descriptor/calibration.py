@@ -42,8 +42,10 @@ def calibrate(features: FeatureSet, sample: Float32Array) -> Calibration:
         if feature.standardized:
             columns = features.columns(feature.name)
             units[columns] = 1 / _deviations(rows[:, columns].astype(np.float64))
-    left, right = sample_pairs(len(rows), _PAIRS)
-    return Calibration(typical(paired_distances(layout, units, rows[left], rows[right])), units)
+    # A few pairs at a time, whose copies stay in the processor's cache.
+    parts = np.array_split(np.array(sample_pairs(len(rows), _PAIRS)), 64, axis=1)
+    distances = [paired_distances(layout, units, rows[left], rows[right]) for left, right in parts]
+    return Calibration(typical(np.concatenate(distances)), units)
 
 
 def sample_pairs(count: int, most: int) -> tuple[IntArray, IntArray]:
@@ -64,7 +66,8 @@ def typical(distances: FloatArray) -> FloatArray:
 
 
 def _deviations(values: FloatArray) -> FloatArray:
-    centered = values - np.median(values, axis=0)
+    ordered = np.sort(values, axis=0)  # Faster than the partition behind np.median.
+    centered = values - (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
     cap = _DEVIATION_CAP_IN_MEDIANS * _positive_medians(np.abs(centered))
     deviations = np.clip(centered, -cap, cap).std(axis=0)
     return np.where(deviations > 0, deviations, 1.0)
