@@ -62,7 +62,6 @@ def _run(service: Service, listener: socket.socket) -> None:
     app.state.service, app.state.keys = service, Keys(service.settings, service.database)
     # Else each large body makes the collector walk all that the libraries hold.
     gc.freeze()
-    gc.set_threshold(50_000)
     # A search returns from compiled code many times, and each time waits this long for the GIL.
     sys.setswitchinterval(0.0005)
     app.state.loading = threading.Thread(target=load_collections, args=[service], daemon=True)

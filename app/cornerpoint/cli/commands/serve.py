@@ -1,5 +1,6 @@
 """`cornerpoint serve`."""
 
+import gc
 import os
 from pathlib import Path
 from typing import Annotated
@@ -33,6 +34,7 @@ def serve(
         os.environ.setdefault(variable, "1")
     if not os.access(Path(__file__).parents[2], os.W_OK):
         os.environ.setdefault("NUMBA_CACHE_DIR", str(settings.data_dir / "cornerpoint-kernels"))
+    gc.set_threshold(50_000)  # Imports and large bodies make many objects, and few cycles.
     from cornerpoint.api import server
 
     server.serve(settings)
