@@ -70,3 +70,13 @@ def test_a_mistake_in_a_file_is_named_with_its_line(search, shapes, tmp_path):
     (tmp_path / "red.txt").write_text("0.1 0.5\n0.5 0.1\n")
     with pytest.raises(InvalidError, match=r"red\.txt: line 2: the death is below"):
         search(shapes, "red.txt")
+
+
+def test_a_search_from_a_file_can_be_reranked(sqlite_server, demo, tmp_path):
+    photograph = tmp_path / "lesion.jpg"
+    photograph.write_bytes(demo.picture("demo", "synthetic-001"))
+    expected = demo.search_image("demo", photograph, rerank={"candidates": 20})["neighbors"]
+    ended = sqlite_server.command("search", photograph, "-c", "demo", "--rerank", 20)
+    header, *rows = (line.split()[1:3] for line in ended.stdout.splitlines()[:11])
+    assert header == ["id", "rerank_distance"]
+    assert rows == [[case["id"], f"{case['rerank_distance']:.4f}"] for case in expected]

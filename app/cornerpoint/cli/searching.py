@@ -57,9 +57,10 @@ def search_files(
 def print_result(result: Json) -> None:
     neighbors = result["neighbors"]
     keys = [key for key in _SHOWN_METADATA if any(key in case["metadata"] for case in neighbors)]
-    rows: list[list[object]] = [["#", "id", "distance", "diagnosis", *keys]]
+    order = result["ordered_by"]
+    rows: list[list[object]] = [["#", "id", order, "diagnosis", *keys]]
     for rank, case in enumerate(neighbors, start=1):
-        cells = [rank, case["id"], f"{case['distance']:.4f}", case["diagnosis"] or "-"]
+        cells = [rank, case["id"], f"{case[order]:.4f}", case["diagnosis"] or "-"]
         rows.append([*cells, *(case["metadata"].get(key, "") for key in keys)])
     typer.echo(aligned(rows) if neighbors else "The collection has no case to compare with.")
     if result["diagnoses"]:

@@ -34,13 +34,23 @@ def search(
         str | None, typer.Option(help="Leave out the stored pictures of this lesion.")
     ] = None,
     profile: Annotated[str | None, typer.Option(help="Use this clinician's weights.")] = None,
+    rerank: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            max=limits.RERANK_CANDIDATES,
+            help="Order this many candidates by bottleneck distance.",
+        ),
+    ] = None,
     dimension: Dimension = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Print the cases nearest to a photograph, or to diagram files."""
     from cornerpoint.cli.searching import print_result, search_files
 
-    options = {"limit": limit, "lesion_id": lesion_id, "profile": profile}
+    options: dict[str, object] = {"limit": limit, "lesion_id": lesion_id, "profile": profile}
+    if rerank:
+        options["rerank"] = {"candidates": rerank}
     with connect(url) as client:
         result = search_files(client, collection, files, mask, dimension, encoding, options)
     if as_json:
