@@ -264,3 +264,11 @@ def test_photographs_do_not_go_into_a_collection_of_diagrams(write, run, demo, n
     write({"a.jpg": 0})
     with pytest.raises(ConflictError, match="made for diagram files"):
         run()
+
+
+def test_it_says_when_the_collection_is_new_and_when_lesions_have_no_ids(write, run, name):
+    write({"a.jpg": 1, "table.csv": "image,diagnosis,spot\na,nevus,L1\n"})
+    first, second = run(), run("--lesion-column", "spot")
+    for notice in (f"The collection {name!r} is new.", "No lesion ids"):
+        assert notice in first
+        assert notice not in second

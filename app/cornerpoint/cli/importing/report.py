@@ -20,6 +20,9 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         yield f"Diagnoses: {', '.join(counts)}."
     if keys := dict.fromkeys(key for case in plan.cases for key in case.labels.metadata):
         yield f"Metadata: {', '.join(keys)}."
+    has_lesions = any(case.labels.lesion_id for case in plan.cases)
+    if set(diagnoses) - {None} and not (has_lesions or plan.diagrams):
+        yield "No lesion ids (--lesion-column): each photograph counts as a lesion of its own."
 
 
 def describe_remarks(remarks: Remarks) -> Iterator[str]:
