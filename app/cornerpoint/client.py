@@ -204,6 +204,8 @@ class Client:
 def route(collection: str, *parts: str) -> str:
     """Return the path of a collection, or of something in it."""
     for part in (collection, *parts):
+        if not isinstance(part, str):
+            raise InvalidError(f"a name or an id is text, and {part!r} is not")
         if part in {"", ".", ".."}:  # A URL would lose it, and then name something else.
             raise InvalidError(f"{part!r} cannot be a name or an id")
     escaped = (quote(part, safe="", errors="replace") for part in (collection, *parts))
@@ -240,6 +242,8 @@ def _files(**uploads: Upload | None) -> dict[str, tuple[str, bytes]]:
 def _refusal(response: httpx.Response) -> CornerpointError:
     if response.headers.get("content-type") == "application/problem+json":
         document = orjson.loads(response.read())
+        if response.status_code == 401 and "authorization" not in response.request.headers:
+            document["detail"] = "the service needs a key; put yours into CORNERPOINT_API_KEY"
         return error_of_type(document["type"])(document["detail"])
     kind = UnavailableError if response.status_code in {502, 503, 504} else CornerpointError
     return kind(f"{response.url} answered {response.status_code}, and not as Cornerpoint does")

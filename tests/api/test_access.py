@@ -141,3 +141,9 @@ def test_metrics_count_requests_by_route(http, small, name):
     text = http.get("/metrics").text
     assert 'seconds_count{method="GET",route="/v1/collections/{name}",status="200"}' in text
     assert name not in text
+
+
+def test_a_client_without_a_key_is_told_where_to_put_one(locked, monkeypatch):
+    monkeypatch.delenv("CORNERPOINT_API_KEY", raising=False)
+    with Client(locked.url) as client, pytest.raises(UnauthorizedError, match="_API_KEY"):
+        client.collections()

@@ -55,6 +55,8 @@ def refusal(errors: Sequence[Mapping[str, Any]]) -> CornerpointError:
     if error["type"] in {"too_long", "string_too_long"} and context["max_length"] > 2:
         unit = "characters" if error["type"] == "string_too_long" else "entries"
         return TooLargeError(f"{place}: longer than the limit of {context['max_length']:,} {unit}")
+    if error["type"] == "model_type" and place:  # Pydantic's words name a Python class.
+        return InvalidError(f"{place}: must be an object, in braces")
     for bound, words in _BOUNDS.items():
         if bound in context:
             return InvalidError(f"{place}: must be {words} {context[bound]:g}")

@@ -68,7 +68,10 @@ def _run(service: Service, listener: socket.socket) -> None:
     app.state.loading.start()
     host, port = listener.getsockname()[:2]
     address = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    listener.listen()
+    try:
+        listener.listen()
+    except OSError as error:  # Two that start together can both bind, and clash only here.
+        raise _cannot_serve(service.settings, error) from None
     _log.info("serving the review page at %s and the API at %s/docs", address, address)
     config = uvicorn.Config(
         app,
@@ -90,9 +93,15 @@ def _bound(settings: Settings) -> socket.socket:
         listener.bind((settings.host, settings.port))
     except OSError as error:
         listener.close()
-        place = f"{settings.host}:{settings.port}"
-        raise ConflictError(f"cannot serve on {place}: {error.strerror}") from None
+        raise _cannot_serve(settings, error) from None
     return listener
+
+
+def _cannot_serve(settings: Settings, error: OSError) -> ConflictError:
+    return ConflictError(
+        f"cannot serve on {settings.host}:{settings.port}: {error.strerror}. Unless Cornerpoint is "
+        "already running there, choose another place with CORNERPOINT_PORT or CORNERPOINT_HOST"
+    )
 
 
 def _log_json_lines() -> None:

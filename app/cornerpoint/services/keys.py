@@ -93,7 +93,7 @@ class Keys:
 
     def revoke(self, name: str) -> None:
         if name not in {record.name for record in self.every()}:
-            raise NotFoundError(f"there is no key named {name!r}")
+            raise NotFoundError(f"there is no key named {name!r} in {self.place}")
         with self._database.writing() as connection:
             keys.revoke(connection, name)
             changes.record(connection, None, "revoke key", None, [name])

@@ -101,4 +101,5 @@ def sweep(database: Database, *, at_start: bool = False) -> None:
 
 
 def _exists(names: Sequence[str]) -> ConflictError:
-    return ConflictError(f"{', '.join(map(repr, names))} exists, and is never written over")
+    taken = ", ".join(map(repr, names))
+    return ConflictError(f"a collection that exists is never written over: {taken}")

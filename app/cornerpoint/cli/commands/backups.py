@@ -29,6 +29,8 @@ def export(
     """Write a consistent archive from the running service."""
     if file.exists() and not (overwrite and file.is_file()):
         raise ConflictError(f"{file} exists; choose another name, or add --overwrite")
+    if not file.parent.is_dir():
+        raise InvalidError(f"there is no folder {file.parent}")
     # Private to its owner, and under its name only once it is whole and on disk.
     with tempfile.TemporaryDirectory(prefix=".export-", dir=file.parent) as folder:
         partial_file = Path(folder) / "archive"

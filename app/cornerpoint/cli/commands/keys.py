@@ -42,7 +42,10 @@ def create(
 @keys.command("list")
 def list_keys(data_dir: DataDir = None) -> None:
     """Show each key's name, role, collections and state."""
-    for key in _opened(data_dir).every():
+    opened = _opened(data_dir)
+    if not (every := opened.every()):
+        print(f"There are no keys in {opened.place}.", file=sys.stderr)
+    for key in every:
         state = f"revoked {key.revoked}" if key.revoked else f"made {key.created}"
         print(
             key.name, key.role, ", ".join(key.collections or ["all collections"]), state, sep="\t"
