@@ -58,7 +58,11 @@ def create_application() -> FastAPI:
         lifespan=_running,
         generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True},
+        swagger_ui_parameters={
+            "validatorUrl": None,
+            "tryItOutEnabled": True,
+            "showExtensions": True,  # Each route's x-role.
+        },
         # FastAPI would send paths and refused inputs to any collector that the environment names.
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
