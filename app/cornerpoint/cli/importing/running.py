@@ -77,12 +77,12 @@ def run_import(uploads: Uploads, descriptor: Json, exists: bool) -> None:
     """Send what the collection lacks, and report on it however that ends."""
     client, collection, plan = uploads.client, uploads.collection, uploads.plan
     _say(report.describe_plan(plan))
-    if not exists:  # A misspelled name would otherwise pass for the collection that was meant.
-        _say([f"The collection {collection!r} is new."])
     if exists:
         uploads.stored = patiently(lambda: {case["id"]: case for case in client.cases(collection)})
-    elif plan.cases and not uploads.dry_run:
-        patiently(lambda: client.create_collection(collection, **descriptor))
+    else:
+        _say([f"The collection {collection!r} is new."])  # Its name may be misspelled.
+        if plan.cases and not uploads.dry_run:
+            patiently(lambda: client.create_collection(collection, **descriptor))
     try:
         _send_all(uploads)
     except KeyboardInterrupt:

@@ -9,7 +9,6 @@ from cornerpoint.compiled import kernel, summing_kernel
 from cornerpoint.imaging.appearance.scales import ScaledLesion
 
 CONTRAST_SIZE = 12
-CURVATURE_SIZE = 18
 PATTERNS = 10
 
 # About the rounding noise of 8-bit color after averaging. It keeps a flat picture's values defined.
