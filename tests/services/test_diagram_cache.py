@@ -13,6 +13,14 @@ def test_what_was_used_least_lately_makes_room():
     assert [shelf.get(key) is points for key in (first, second, third)] == [True, False, True]
 
 
+def test_a_new_revision_takes_the_place_of_the_old():
+    shelf, points = DiagramCache(capacity=4 * 80_000).sketches, np.zeros((2_000, 2))
+    keys = (1, "other", 0), (1, "a", 0), (1, "a", 1)
+    for key in keys:
+        shelf.put(key, points, [points])
+    assert [shelf.get(key) is points for key in keys] == [True, False, True]
+
+
 def test_what_cannot_fit_is_not_kept():
     shelf, points = DiagramCache(capacity=1_000).points, np.zeros((2_000, 2))
     shelf.put((1, "a", 0), [points], [points])

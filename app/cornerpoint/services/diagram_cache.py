@@ -46,28 +46,30 @@ def prepare(features: FeatureSet, diagrams: Mapping[str, Diagram]) -> Prepared:
 
 
 class _Shelf(Generic[Value]):
-    """Drops what was used least lately."""
+    """Keeps one revision of a case, and drops what was used least lately."""
 
     def __init__(self, capacity: int) -> None:
-        self._entries: OrderedDict[Key, tuple[Value, int]] = OrderedDict()
+        self._entries: OrderedDict[tuple[int, str], tuple[Key, Value, int]] = OrderedDict()
         self._room = capacity
         self._lock = threading.Lock()
 
     def get(self, key: Key) -> Value | None:
         with self._lock:
-            if key not in self._entries:
+            entry = self._entries.get(key[:2])
+            if entry is None or entry[0] != key:
                 return None
-            self._entries.move_to_end(key)
-            return self._entries[key][0]
+            self._entries.move_to_end(key[:2])
+            return entry[1]
 
     def put(self, key: Key, value: Value, arrays: Sequence[FloatArray]) -> None:
         size = sum(array.nbytes + _BYTES_AN_ARRAY for array in arrays)
         with self._lock:
-            if key not in self._entries:
-                self._entries[key] = value, size
-                self._room -= size
+            if replaced := self._entries.pop(key[:2], None):
+                self._room += replaced[2]
+            self._entries[key[:2]] = key, value, size
+            self._room -= size
             while self._room < 0:
-                self._room += self._entries.popitem(last=False)[1][1]
+                self._room += self._entries.popitem(last=False)[1][2]
 
 
 class DiagramCache:
