@@ -39,9 +39,12 @@ def run() -> str:
         [finite_points(diagram) for diagram in one.diagrams.values()]
         for one in described("ph2", "published")
     ]
-    pairs = random.permutation(len(lesions))[:40].reshape(-1, 2)
+    pairs = random.permutation(len(lesions)).reshape(-1, 2)
     jobs = {
-        "PH², two lesions": [list(zip(lesions[a], lesions[b], strict=True)) for a, b in pairs],
+        "PH², two lesions": [
+            [pair for a, b in some for pair in zip(lesions[a], lesions[b], strict=True)]
+            for some in np.split(pairs[:60], 6)
+        ],
         "PH², near-identical": [list(map(with_noise, lesions[a])) for a in pairs[:4, 0]],
     }
     for count, repeats in ((1_000, 5), (10_000, 1)):

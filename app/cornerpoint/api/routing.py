@@ -87,6 +87,7 @@ class GuardedRoute(APIRoute):
                 return await self._run(handle, request, intake, traffic, lane)
             finally:
                 intake.release()
+                del request.state.intake  # The cycle would keep the request in memory.
 
         return guarded
 

@@ -1,11 +1,11 @@
 """How a distance ranks among the collection's own distances to the nearest other lesion."""
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
-from cornerpoint.arrays import FloatArray
+from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.descriptor.calibration import typical
 from cornerpoint.index.cases import CaseIndex
 from cornerpoint.index.layout import Combine, Layout, Weighting
@@ -42,10 +42,11 @@ class Typicality:
         distances = rivals.reshape(-1, feature_count)
         self._probes = len(distances) // (_KEPT_OVERALL + feature_count)
         # Every feedback call reads them all, so they are float32, in units that keep them finite.
-        self._units = typical(distances)
-        relative = np.minimum(distances / self._units, _FARTHEST)
-        self._rivals = np.ascontiguousarray(relative.T, np.float32)
-        self._nearest = lru_cache(_REMEMBERED_WEIGHTINGS)(self._measure_nearest)
+        units = typical(distances)
+        relative = np.ascontiguousarray(np.minimum(distances / units, _FARTHEST).T, np.float32)
+        # Not a method, whose cycle would keep them long after the next calibration.
+        measuring = partial(_nearest, relative, units, self._probes)
+        self._nearest = lru_cache(_REMEMBERED_WEIGHTINGS)(measuring)
 
     def percentiles(self, weighting: Weighting, totals: FloatArray) -> list[float | None]:
         """Return the share of probes, 0 to 100, whose nearest lesion is nearer than each total."""
@@ -57,13 +58,16 @@ class Typicality:
         shares: list[float | None] = (100 * nearer / self._probes).round(1).tolist()
         return shares
 
-    def _measure_nearest(self, packed_factors: bytes, combine: Combine) -> FloatArray:
-        factors = np.frombuffer(packed_factors) * self._units
-        greatest = factors.max()
-        relative = (factors / greatest).astype(np.float32)
-        if combine == "sum":
-            totals = relative @ self._rivals
-        else:
-            totals = (relative[:, np.newaxis] * self._rivals).max(axis=0)
-        nearest = np.sort(totals.reshape(self._probes, -1).min(axis=1)).astype(np.float64)
-        return nearest * float(greatest)
+
+def _nearest(
+    rivals: Float32Array, units: FloatArray, probes: int, packed_factors: bytes, combine: Combine
+) -> FloatArray:
+    factors = np.frombuffer(packed_factors) * units
+    greatest = factors.max()
+    relative = (factors / greatest).astype(np.float32)
+    if combine == "sum":
+        totals = relative @ rivals
+    else:
+        totals = (relative[:, np.newaxis] * rivals).max(axis=0)
+    nearest = np.sort(totals.reshape(probes, -1).min(axis=1)).astype(np.float64)
+    return nearest * float(greatest)
