@@ -62,12 +62,6 @@ def read_diagrams(
             yield case_id, named
 
 
-def diagram_sizes(connection: Connection, owner: int, ids: Collection[str]) -> dict[str, str]:
-    """Return for each case the number of points by name, as JSON."""
-    query = _DIAGRAMS.with_only_columns(diagrams.c.case_id, diagrams.c.sizes)
-    return dict(connection.execute(query, {"owner": owner, "ids": list(ids)}).all())
-
-
 def add_pictures(connection: Connection, owner: int, by_case: Mapping[str, Pictures]) -> None:
     rows = [{"collection_id": owner, "case_id": c, **p._asdict()} for c, p in by_case.items()]
     if rows:

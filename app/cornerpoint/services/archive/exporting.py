@@ -12,7 +12,7 @@ from cornerpoint.services.archive.profile_rows import export_rows
 from cornerpoint.services.archive.records import CASES_IN_A_PART, IMAGE_SUFFIXES, VERSION
 from cornerpoint.services.mirror import no_such_collection
 from cornerpoint.services.service import Service
-from cornerpoint.storage import attachments, cases, changes, collections, statistics
+from cornerpoint.storage import attachments, cases, changes, collections, inventory, statistics
 from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.collections import CollectionRecord
 
@@ -64,7 +64,7 @@ def _collection(connection: Connection, record: CollectionRecord) -> Iterator[Me
 
 
 def _part(connection: Connection, owner: int, part: Sequence[CaseRecord]) -> Iterator[Member]:
-    sizes = attachments.diagram_sizes(connection, owner, [c.id for c in part if c.has_diagrams])
+    held = inventory.of_cases(connection, owner, [case.id for case in part if case.has_diagrams])
     listed = [
         {
             "id": case.id,
@@ -73,7 +73,7 @@ def _part(connection: Connection, owner: int, part: Sequence[CaseRecord]) -> Ite
             "metadata": orjson.Fragment(case.metadata),
             "corrected": case.corrected,
             "picture": orjson.Fragment(case.picture or "null"),
-            "diagrams": orjson.Fragment(sizes.get(case.id, "{}")),
+            "diagrams": held[case.id].sizes if case.has_diagrams else {},
         }
         for case in part
     ]
