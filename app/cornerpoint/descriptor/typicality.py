@@ -1,6 +1,5 @@
 """How a distance ranks among the collection's own distances to the nearest other lesion."""
 
-from collections.abc import Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -18,26 +17,28 @@ _FARTHEST = 1e30
 _REMEMBERED_WEIGHTINGS = 64
 
 
-def rival_distances(index: CaseIndex, weighting: Weighting, probes: Sequence[str]) -> FloatArray:
-    """Return each probe's distances to the cases that could be its nearest under some weights.
+def rival_distances(index: CaseIndex, weighting: Weighting, probe: str) -> FloatArray:
+    """Return a probe's distances to the cases that could be its nearest under some weights.
 
-    The shape is (probes, rivals, features of the index). The rivals are the nearest under
-    `weighting`, and the best in each feature among many more.
+    The shape is (rivals, features of the index), with no rows where the probe is gone or alone.
+    The rivals are the nearest under `weighting`, and the best in each feature among many more.
     """
-    found = []
-    for labels, row in zip(*index.fetch(probes), strict=True):
-        lesions = [labels.lesion_id] if labels.lesion_id else []
-        others = Selection(exclude_ids=[labels.id], exclude_lesions=lesions)
-        distances = index.search(row, weighting, _SEARCHED, others).distances
-        if len(distances):
-            nearest = np.minimum(np.arange(_KEPT_OVERALL), len(distances) - 1)
-            found.append(distances[np.concatenate([nearest, distances.argmin(axis=0)])])
-    return np.array(found)
+    labels, rows = index.fetch([probe])
+    if not labels:
+        return np.empty((0, len(index.layout.sizes)))
+    lesions = [labels[0].lesion_id] if labels[0].lesion_id else []
+    others = Selection(exclude_ids=[probe], exclude_lesions=lesions)
+    distances = index.search(rows[0], weighting, _SEARCHED, others).distances
+    if len(distances) == 0:
+        return distances
+    nearest = np.minimum(np.arange(_KEPT_OVERALL), len(distances) - 1)
+    rivals: FloatArray = distances[np.concatenate([nearest, distances.argmin(axis=0)])]
+    return rivals
 
 
 class Typicality:
     def __init__(self, rivals: FloatArray, layout: Layout) -> None:
-        """Take what `rival_distances` gave, in any shape."""
+        """Take what `rival_distances` gave for each probe in turn, in any shape."""
         feature_count = len(layout.sizes)
         distances = rivals.reshape(-1, feature_count)
         self._probes = len(distances) // (_KEPT_OVERALL + feature_count)

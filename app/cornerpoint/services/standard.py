@@ -95,7 +95,7 @@ class Standard:
         rivals = [np.empty(0)]
         for case in self.statistics.sample(PROBES):
             self.statistics.require_open()
-            rivals.append(rival_distances(self._index, self.usual_weighting, [case.id]).ravel())
+            rivals.append(rival_distances(self._index, self.usual_weighting, case.id).ravel())
         return np.concatenate(rivals)
 
     def _transport_scale(self, color_metric: ColorMetric) -> FloatArray:
