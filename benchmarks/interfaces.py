@@ -17,7 +17,7 @@ import numpy as np
 
 from benchmarks import datasets, realistic
 from benchmarks.measuring import milliseconds, race, table
-from benchmarks.servers import Postgres, Server, postgres_programs
+from benchmarks.servers import Postgres, Server, postgres_programs, send
 from cornerpoint.client import Client, route
 
 CASES = 2000
@@ -39,14 +39,7 @@ def over_http(server: Server, client: Client, samples: list[datasets.Sample]) ->
 
     def call(method: str, path: Callable[[int], str], body: Callable[[int], object] | None = None):
         bodies = [body and json.dumps(body(i)).encode() for i in range(REPEATS)]
-
-        def send(i: int) -> None:
-            link.request(method, path(i), bodies[i])
-            response = link.getresponse()
-            content = response.read()
-            assert response.status < 300, content
-
-        return send
+        return lambda i: send(link, method, path(i), bodies[i])
 
     def post(ending: str, body: Callable[[int], object]) -> Callable[[int], None]:
         return call("POST", lambda _: route(NAME, ending), body)

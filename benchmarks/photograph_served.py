@@ -5,7 +5,6 @@ import io
 import itertools
 import tempfile
 from contextlib import closing
-from functools import partial
 from pathlib import Path
 
 import httpx
@@ -16,25 +15,18 @@ from PIL import Image
 from benchmarks import datasets
 from benchmarks.importing import PHOTOGRAPHS, lay_out, time_command
 from benchmarks.measuring import milliseconds, race, table
-from benchmarks.servers import Server
+from benchmarks.servers import Server, send
 
 ROUTE = "/v1/collections/gallery"
 
 
-def _encoded(sample: datasets.Sample, masked: bool) -> tuple[bytes, bytes, dict[str, str]]:
-    """Return the JPEG, and the body and headers of a form with it."""
+def _encoded(sample: datasets.Sample, masked: bool) -> tuple[bytes, bytes, str]:
+    """Return the JPEG, and the body and content type of a form with it."""
     files = {"image": sample.image.read_bytes()}
     if masked:
         files["mask"] = sample.mask.read_bytes()
     request = httpx.Request("POST", ROUTE, files=files)
-    return files["image"], request.read(), {"Content-Type": request.headers["Content-Type"]}
-
-
-def _send(connection: http.client.HTTPConnection, method: str, path: str, *form) -> None:
-    connection.request(method, path, *form)
-    answer = connection.getresponse()
-    if (body := answer.read()) and answer.status >= 300:
-        raise RuntimeError(body)
+    return files["image"], request.read(), request.headers["Content-Type"]
 
 
 def run() -> str:
@@ -44,13 +36,12 @@ def run() -> str:
         time_command(server, Path(scratch, "gallery"))
         with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
             service = psutil.Process(server.process.pid)
-            send = partial(_send, connection)
             requests = {
                 "`POST …/search/image`": lambda form: send(
-                    "POST", f"{ROUTE}/search/image", *form[1:]
+                    connection, "POST", f"{ROUTE}/search/image", *form[1:]
                 ),
                 "`PUT …/cases/{id}/image`": lambda form: send(
-                    "PUT", f"{ROUTE}/cases/{next(ids)}/image", *form[1:]
+                    connection, "PUT", f"{ROUTE}/cases/{next(ids)}/image", *form[1:]
                 ),
             }
             for (name, request), masked in itertools.product(requests.items(), (True, False)):

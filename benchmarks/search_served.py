@@ -23,7 +23,7 @@ import psycopg
 from benchmarks.measuring import milliseconds, race
 from benchmarks.realistic import CACHE, Population, default_descriptor, eleven_features, labels_of
 from benchmarks.search_speed import SIZES, flat_index, side_by_side
-from benchmarks.servers import Postgres, Server
+from benchmarks.servers import Postgres, Server, send
 from cornerpoint.config import Settings
 from cornerpoint.services import collections
 from cornerpoint.services.changing import Draft, changing
@@ -76,15 +76,6 @@ def bodies_of(population: Population, rows: np.ndarray, **fields: object) -> lis
         )
         for row in rows
     ]
-
-
-def send(connection: http.client.HTTPConnection, method: str, path: str, body: bytes) -> None:
-    """The standard library's client takes the least of the two cores from the server."""
-    connection.request(method, path, body, {"Content-Type": "application/json"})
-    response = connection.getresponse()
-    answer = response.read()
-    if response.status >= 300:
-        raise RuntimeError(f"{method} {path}: {answer!r}")
 
 
 def latencies(port: int, bodies: list[bytes]) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Real servers in temporary folders, for benchmarks and tests: Cornerpoint itself, and Postgres."""
 
+import http.client
 import os
 import secrets
 import shutil
@@ -30,6 +31,21 @@ def clean_environment(**settings: object) -> dict[str, str]:
     return kept | {f"CORNERPOINT_{name.upper()}": str(value) for name, value in given.items()}
 
 
+def send(
+    connection: http.client.HTTPConnection,
+    method: str,
+    path: str,
+    body: bytes | None,
+    content_type: str = "application/json",
+) -> None:
+    """The standard library's client takes the least of the two cores from the server."""
+    connection.request(method, path, body, {"Content-Type": content_type})
+    response = connection.getresponse()
+    answer = response.read()
+    if response.status >= 300:
+        raise RuntimeError(f"{method} {path}: {answer!r}")
+
+
 class Server:
     """`cornerpoint serve` in a process of its own. Takes settings such as `database_url`."""
 
@@ -53,10 +69,10 @@ class Server:
 
     def wait(self, path: str = "/health/ready") -> Self:
         deadline = time.monotonic() + _START_SECONDS
-        with httpx.Client(base_url=self.url, trust_env=False, verify=False) as http:
+        with httpx.Client(base_url=self.url, trust_env=False, verify=False) as client:
             while self.process.poll() is None and time.monotonic() < deadline:
                 try:
-                    if http.get(path).is_success:
+                    if client.get(path).is_success:
                         return self
                 except httpx.TransportError:
                     pass
