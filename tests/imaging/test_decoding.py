@@ -172,10 +172,3 @@ def test_endless_scans_of_single_channels_are_refused_in_a_baseline_jpeg(photogr
     scan = jpeg.segment(jpeg.SCAN, b"\1\1\0\0\x3f\0") + b"\0"
     with pytest.raises(TooLargeError, match="scans"):
         decoded(data[: data.index(b"\xff\xda")] + scan * 200 + jpeg.END)
-
-
-@pytest.mark.parametrize("options", [{}, {"exif": exif(1)}, {"progressive": True}])
-def test_the_short_cuts_for_plain_jpegs_give_pillows_pixels(photograph, options):
-    data = saved(photograph, "JPEG", **options)
-    assert jpeg.bare_size(data) == (None if options else photograph.size)
-    assert np.array_equal(decoded(data), opened(data))

@@ -83,6 +83,13 @@ def test_the_frame_mask_has_the_size_of_the_photograph_and_can_be_sent_back(phot
     assert np.array_equal(read_lesion(image, data).mask, lesion.mask)
 
 
+def test_the_stored_mask_is_a_png_of_one_bit(photograph, outline):
+    lesion = read_lesion(saved(photograph.resize((509, 382))), saved(outline))
+    stored = opened(storable_mask(lesion))
+    assert (stored.format, stored.mode) == ("PNG", "1")
+    assert np.array_equal(stored, lesion.mask)
+
+
 def test_the_thumbnail_shows_the_frame(photograph, outline):
     small = opened(thumbnail(read_lesion(saved(photograph, "BMP"), saved(outline))))
     assert small.format == "JPEG"

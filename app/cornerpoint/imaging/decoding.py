@@ -5,8 +5,8 @@ import numpy as np
 
 from cornerpoint.arrays import ByteArray
 from cornerpoint.imaging import dicom, jpeg
-from cornerpoint.imaging.opening import load_upright, open_picture, orientation
-from cornerpoint.imaging.srgb import color_transform, to_srgb
+from cornerpoint.imaging.opening import load_upright, open_picture
+from cornerpoint.imaging.srgb import to_srgb
 
 WORKING_SIDE = 768
 Size = tuple[int, int]
@@ -16,11 +16,6 @@ Size = tuple[int, int]
 def decode_photograph(data: bytes) -> tuple[ByteArray, Size]:
     """Return pixels (h, w, 3) with a long side of at most 768, and the upright original's size."""
     data = dicom.unwrapped(data)
-    if size := _plain_size(data):
-        flags = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
-        # Straight into an array, which spares three copies. Pillow explains a failure, below.
-        if (plain := cv2.imdecode(np.frombuffer(data, np.uint8), flags)) is not None:
-            return resized(np.asarray(plain, np.uint8), fitted(size, WORKING_SIDE)), size
     picture = open_picture(data, "image")
     width, height = picture.size
     if is_decoded_reduced(data, picture.size):
@@ -30,18 +25,6 @@ def decode_photograph(data: bytes) -> tuple[ByteArray, Size]:
     pixels = resized(to_srgb(picture), fitted(frame_size, WORKING_SIDE))
     # Numba would compile every kernel a second time for Pillow's read-only arrays.
     return np.require(pixels, requirements="W"), frame_size
-
-
-def _plain_size(data: bytes) -> Size | None:
-    """Return the size of an intact, upright sRGB JPEG that is decoded in full, and else None."""
-    if not data.endswith(jpeg.END):
-        return None
-    size = jpeg.bare_size(data)
-    if size is None and jpeg.is_common(data):
-        picture = open_picture(data, "image")
-        if picture.mode == "RGB" and orientation(picture) == 1 and not color_transform(picture):
-            size = picture.size
-    return size if size and not is_decoded_reduced(data, size) else None
 
 
 def is_decoded_reduced(data: bytes, size: Size) -> bool:

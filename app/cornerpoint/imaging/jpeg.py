@@ -12,7 +12,6 @@ _COMMON_CODINGS = {0xC0, 0xC1, 0xC2}  # Huffman-coded DCT: baseline, extended an
 _PROGRESSIVE_CODINGS = {0xC2, 0xCA}
 _TABLES = {0xC4, 0xDB, 0xDD}
 _FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
-_BASELINE = 0xC0
 _CODED_DATA = 0
 _PROFILE_PIECE = 65_000
 # Inside coded data, 0xFF is followed only by a stuffed zero, a restart marker or more padding.
@@ -39,18 +38,6 @@ def is_common(data: bytes) -> bool:
             if marker in _COMMON_CODINGS or marker == SCAN:
                 return marker != SCAN
     return False
-
-
-def bare_size(data: bytes) -> tuple[int, int] | None:
-    """Return the width and height of a baseline color JPEG of one scan, without any metadata."""
-    size = None
-    for marker, whole in _segments(data) if data.startswith(START) else ():
-        head = bytes(whole[4:10])
-        if marker == _BASELINE and not size and head[::5] == b"\x08\3":  # Bits and components.
-            size = int.from_bytes(head[3:5]), int.from_bytes(head[1:3])
-        elif marker != JFIF and marker not in _TABLES:
-            return size if marker == SCAN and head[:1] == b"\3" else None
-    return None
 
 
 def names_its_colors(data: bytes) -> bool:

@@ -8,7 +8,6 @@ from PIL import Image
 
 from cornerpoint.arrays import BoolArray, ByteArray
 from cornerpoint.errors import InvalidError, NoLesionError
-from cornerpoint.imaging import png
 from cornerpoint.imaging.decoding import Size, resized
 from cornerpoint.imaging.opening import load_upright, open_picture
 from cornerpoint.imaging.srgb import in_mode
@@ -23,9 +22,7 @@ _GREATEST_LABEL = 16
 
 def read_mask(data: bytes, pixels: ByteArray, frame_size: Size) -> tuple[BoolArray, list[str]]:
     """Return the cleaned mask on the grid of `pixels`, shape (h, w), and warnings about it."""
-    levels = png.plain_gray(data, "mask")
-    if levels is None:
-        levels = _levels(load_upright(open_picture(data, "mask"), "mask")[0])
+    levels = _levels(load_upright(open_picture(data, "mask"), "mask")[0])
     _check_proportions((levels.shape[1], levels.shape[0]), frame_size)
     marked = resized_mask(_marked(levels), (pixels.shape[1], pixels.shape[0]))
     warnings = []

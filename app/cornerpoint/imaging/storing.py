@@ -7,7 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from cornerpoint.arrays import ByteArray
-from cornerpoint.imaging import dicom, jpeg, png
+from cornerpoint.imaging import dicom, jpeg
 from cornerpoint.imaging.decoding import Size, is_decoded_reduced
 from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.imaging.masks import resized_mask
@@ -20,8 +20,6 @@ _LEAST_HALVED_SIDE = 480
 def storable_picture(image: bytes) -> tuple[bytes, str]:
     """Return a file from which `read_lesion` gets the very same pixels, and its media type."""
     image = dicom.unwrapped(image)
-    if jpeg.bare_size(image):
-        return jpeg.stripped(image, b""), "image/jpeg"
     picture = open_picture(image, "image")
     if jpeg.is_common(image):
         turn = orientation(picture)
@@ -44,7 +42,8 @@ def thumbnail(lesion: Lesion) -> bytes:
 
 def storable_mask(lesion: Lesion) -> bytes:
     """Return the mask as a 1-bit PNG at the size at which it is described."""
-    return png.one_bit(lesion.mask)
+    options = cv2.IMWRITE_PNG_BILEVEL, 1, cv2.IMWRITE_PNG_COMPRESSION, 2
+    return _encoded(".png", lesion.mask.view(np.uint8), *options)
 
 
 def frame_mask_png(stored_mask: bytes, frame_size: Size) -> bytes:
