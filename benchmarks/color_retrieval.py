@@ -9,6 +9,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks import datasets
 from benchmarks.described import described
 from benchmarks.measuring import table
+from benchmarks.neighbors import nearest_lesions
 from cornerpoint.arrays import BoolArray, FloatArray, IntArray
 from cornerpoint.descriptor.calibration import calibrate, typical
 from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
@@ -17,7 +18,6 @@ from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.descriptor.vectors import describe
 from cornerpoint.learning.cohort import Cohort, Draw
 from cornerpoint.learning.metrics import score
-from cornerpoint.learning.neighbors import nearest_lesions
 
 METRICS = ("l1", "quadratic", "reduced", "emd")
 BANDS = (0, 0.025, 0.05, 0.1, 0.2, 0.4, 0.8)

@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks.in_process import empty_collection
 from benchmarks.measuring import milliseconds, race, table
 from benchmarks.realistic import default_descriptor, eleven_features
-from cornerpoint.services.cases import unlabeled
+from cornerpoint.services.cases.cases import unlabeled
 from cornerpoint.storage.cases import vector_bytes
 
 QUERIES = 60

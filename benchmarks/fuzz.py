@@ -28,16 +28,16 @@ import numpy as np
 import openpyxl
 import orjson
 
-from cornerpoint.cli.reading.diagram_files import read_diagram_file
-from cornerpoint.cli.reading.folders import Source, identify
-from cornerpoint.cli.reading.labeling import Labeling, label_cases
-from cornerpoint.cli.reading.remarks import Remarks
 from cornerpoint.config import Settings
 from cornerpoint.errors import CornerpointError
+from cornerpoint.ingest.diagram_files import read_diagram_file
+from cornerpoint.ingest.folders import Source, identify
+from cornerpoint.ingest.labeling import Labeling, label_cases
+from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.services import collections
-from cornerpoint.services.archive.members import packed, unpacked
-from cornerpoint.services.archive.restoring import restore
-from cornerpoint.services.service import Service
+from cornerpoint.services.backup.members import packed, unpacked
+from cornerpoint.services.backup.restoring import restore
+from cornerpoint.services.runtime.service import Service
 
 HANG_CPU_SECONDS = 5
 TOKENS = [

@@ -15,10 +15,13 @@ from cornerpoint.descriptor.vectors import describe
 from cornerpoint.schemas.evaluation import EvaluationOptions
 from cornerpoint.schemas.feedback import Feedback, FeedbackTrialOptions
 from cornerpoint.schemas.search import Query
-from cornerpoint.services import collections, evaluation, feedback, feedback_trials, fitting, search
-from cornerpoint.services.cases import unlabeled
-from cornerpoint.services.changing import Draft, changing
-from cornerpoint.services.service import Service
+from cornerpoint.services import collections
+from cornerpoint.services.cases.cases import unlabeled
+from cornerpoint.services.cases.transaction import Draft, changing
+from cornerpoint.services.evaluation import evaluation, feedback_trials, fitting
+from cornerpoint.services.feedback import feedback
+from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.search import search
 from cornerpoint.storage.cases import CaseRecord, vector_bytes
 
 NAME = "lesions"

@@ -10,6 +10,7 @@ from benchmarks import datasets
 from benchmarks.described import described
 from benchmarks.diagram_distances import bottleneck_matrix
 from benchmarks.measuring import table
+from benchmarks.neighbors import nearest_lesions
 from cornerpoint.arrays import FloatArray, IntArray
 from cornerpoint.descriptor.calibration import calibrate, typical
 from cornerpoint.descriptor.features import FeatureSet
@@ -19,7 +20,6 @@ from cornerpoint.index.distances import feature_distances
 from cornerpoint.learning.cohort import Cohort
 from cornerpoint.learning.fitting import FOLDS, fit
 from cornerpoint.learning.metrics import CALLING_SHARE, score
-from cornerpoint.learning.neighbors import nearest_lesions
 from cornerpoint.topology.diagrams import finite_points
 
 # Accuracy, sensitivity and specificity, from tables 2 and 3 of "Symmetric functions for fast image

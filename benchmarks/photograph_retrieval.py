@@ -9,6 +9,7 @@ from PIL import Image
 
 from benchmarks import datasets
 from benchmarks.measuring import table
+from benchmarks.neighbors import nearest_lesions
 from cornerpoint.arrays import FloatArray
 from cornerpoint.descriptor.calibration import SAMPLE_CASES, calibrate
 from cornerpoint.descriptor.features import FeatureSet
@@ -19,7 +20,6 @@ from cornerpoint.imaging.lesion import read_lesion
 from cornerpoint.index.distances import feature_distances
 from cornerpoint.index.layout import Weighting
 from cornerpoint.learning.cohort import Cohort
-from cornerpoint.learning.neighbors import nearest_lesions
 
 REQUERIES = 300
 FEATURES = FeatureSet(Descriptor(preset=DEFAULT_PRESET).completed())

@@ -26,8 +26,8 @@ from benchmarks.search_speed import SIZES, flat_index, side_by_side
 from benchmarks.servers import Postgres, Server, send
 from cornerpoint.config import Settings
 from cornerpoint.services import collections
-from cornerpoint.services.changing import Draft, changing
-from cornerpoint.services.service import Service
+from cornerpoint.services.cases.transaction import Draft, changing
+from cornerpoint.services.runtime.service import Service
 from cornerpoint.storage.cases import CaseRecord, vector_bytes
 
 NAME = "lesions"

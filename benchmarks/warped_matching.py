@@ -6,11 +6,11 @@ from benchmarks import datasets
 from benchmarks.described import described
 from benchmarks.diagram_distances import bottleneck_matrix, warped_matrix
 from benchmarks.measuring import table
+from benchmarks.neighbors import nearest_lesions
 from cornerpoint.arrays import FloatArray, IntArray
 from cornerpoint.descriptor.calibration import typical
 from cornerpoint.learning.cohort import Cohort, Draw
 from cornerpoint.learning.metrics import Estimate, score
-from cornerpoint.learning.neighbors import nearest_lesions
 from cornerpoint.topology.diagrams import finite_points
 
 CASES = 420

@@ -10,7 +10,7 @@ from cornerpoint.client import Client
 from cornerpoint.config import Settings
 from cornerpoint.errors import ForbiddenError, UnauthorizedError
 from cornerpoint.services.keys import Keys
-from cornerpoint.services.service import Service
+from cornerpoint.services.runtime.service import Service
 
 ADMIN = "an-admin-key-from-the-environment"
 OPEN = re.compile(r"/$|/health/|/docs|/openapi.json|/static|/web/|/access$")

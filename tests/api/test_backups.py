@@ -8,7 +8,7 @@ import pytest
 from cornerpoint.client import Client, route
 from cornerpoint.errors import ConflictError, CornerpointError, InvalidError, NotFoundError
 from cornerpoint.imaging.synthetic import synthetic_lesion
-from cornerpoint.services.archive.members import packed, unpacked
+from cornerpoint.services.backup.members import packed, unpacked
 
 QUERIES = [
     {"case_id": "c0"},

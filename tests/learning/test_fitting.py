@@ -3,8 +3,8 @@ import pytest
 
 from cornerpoint.index.layout import Layout, Metric
 from cornerpoint.learning.cohort import Cohort
-from cornerpoint.learning.components import Neighborhoods, loss_of
 from cornerpoint.learning.fitting import fit
+from cornerpoint.learning.nca import Neighborhoods, loss_of
 
 
 def fitted(rows, diagnoses, lesion_ids=None, start=None, sample=None):

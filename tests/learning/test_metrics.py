@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score, roc_curve
 
+from benchmarks.neighbors import nearest_lesions
 from cornerpoint.learning.cohort import Cohort
 from cornerpoint.learning.metrics import balanced_gain, score
-from cornerpoint.learning.neighbors import nearest_lesions
 
 
 def noisy_classes(count, signal=1.0, seed=0):

@@ -1,6 +1,6 @@
 import numpy as np
 
-from cornerpoint.services.diagram_cache import DiagramCache
+from cornerpoint.services.runtime.diagram_cache import DiagramCache
 
 
 def test_what_was_used_least_lately_makes_room():

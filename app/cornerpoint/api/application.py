@@ -14,7 +14,8 @@ from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
 from cornerpoint import limits
-from cornerpoint.api.answers import Problem, answer_refusal
+from cornerpoint.api.middleware import Watching
+from cornerpoint.api.responses import Problem, answer_refusal
 from cornerpoint.api.routes import (
     backups,
     cases,
@@ -30,7 +31,6 @@ from cornerpoint.api.routes import (
     search,
 )
 from cornerpoint.api.routing import Traffic
-from cornerpoint.api.watching import Watching
 from cornerpoint.errors import CornerpointError
 
 _DESCRIPTION = """\

@@ -12,7 +12,7 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
 
 from cornerpoint import limits
-from cornerpoint.api.answers import refusal
+from cornerpoint.api.responses import refusal
 from cornerpoint.errors import (
     InvalidError,
     NotAnImageError,

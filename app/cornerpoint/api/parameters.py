@@ -7,7 +7,7 @@ from pydantic import BeforeValidator
 
 from cornerpoint.services import demo
 from cornerpoint.services.keys import Caller
-from cornerpoint.services.service import Service
+from cornerpoint.services.runtime.service import Service
 from cornerpoint.validation import Identifier, Name
 
 ESCAPED_SLASH = "\ud800"

@@ -12,8 +12,8 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from cornerpoint.api.access import admit, refuse_foreign_pages
-from cornerpoint.api.answers import PROBLEM_MEDIA_TYPE, Answer
 from cornerpoint.api.bodies import MULTIPART, Budget, Intake, checked, parse_json
+from cornerpoint.api.responses import PROBLEM_MEDIA_TYPE, Answer
 from cornerpoint.errors import InvalidError
 from cornerpoint.services.keys import Caller, Keys, Role
 from cornerpoint.validation import refuse_unknown

@@ -17,9 +17,9 @@ from cornerpoint.config import Settings, is_loopback
 from cornerpoint.errors import ConflictError, ForbiddenError
 from cornerpoint.services.demo import add_demo
 from cornerpoint.services.keys import Keys
-from cornerpoint.services.loading import load_collections
-from cornerpoint.services.service import Service
-from cornerpoint.services.warming import warm_up
+from cornerpoint.services.runtime.loading import load_collections
+from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.runtime.warming import warm_up
 
 _log = logging.getLogger("cornerpoint")
 

@@ -7,14 +7,14 @@ import typer
 
 from cornerpoint import limits
 from cornerpoint.cli.columns import aligned
-from cornerpoint.cli.reading.diagram_files import DiagramFile, read_diagram_file
-from cornerpoint.cli.reading.diagram_folders import name_diagram, settle_dimension
-from cornerpoint.cli.reading.folders import is_picture
-from cornerpoint.cli.reading.remarks import Remarks
-from cornerpoint.cli.reading.text import read_bytes
 from cornerpoint.cli.terminal import plain
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import InvalidError, located
+from cornerpoint.ingest.diagram_files import DiagramFile, read_diagram_file
+from cornerpoint.ingest.diagram_folders import name_diagram, settle_dimension
+from cornerpoint.ingest.folders import is_picture
+from cornerpoint.ingest.remarks import Remarks
+from cornerpoint.ingest.text import read_bytes
 
 _SHOWN_METADATA = ("age", "sex", "site")
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from cornerpoint.arrays import FloatArray, IntArray
 from cornerpoint.compiled import inner_kernel, kernel
-from cornerpoint.index import lanes
+from cornerpoint.index import simd
 from cornerpoint.index.codes import BLOCK, STRIP, TOP, Codes, WordArray
 from cornerpoint.index.layout import Metric
 from cornerpoint.index.merging import Merger, merged
@@ -114,10 +114,10 @@ def plan_strip(codes: Codes, aim: Aim, strip: int, unit: float, plan: WordArray)
         below = max(math.floor(256 * clipped) - _HALF_STEP, 0)
         outside = int(min(256 * abs(place - clipped), FULL))
         weight = 256 * aim.weights[part] * codes.steps[part] / unit
-        lanes.store_words(plan, at + _ABOVE, lanes.same_words(above))
-        lanes.store_words(plan, at + _BELOW, lanes.same_words(below))
-        lanes.store_words(plan, at + _OUTSIDE, lanes.same_words(outside))
-        lanes.store_words(plan, at + _WEIGHT, lanes.same_words(int(min(weight, FULL))))
+        simd.store_words(plan, at + _ABOVE, simd.same_words(above))
+        simd.store_words(plan, at + _BELOW, simd.same_words(below))
+        simd.store_words(plan, at + _OUTSIDE, simd.same_words(outside))
+        simd.store_words(plan, at + _WEIGHT, simd.same_words(int(min(weight, FULL))))
         is_outside |= outside > 0
         at += _SIDE
     return is_outside
@@ -146,39 +146,39 @@ def add_strip(
     lines, start = codes.strip_lines[strip + 1] - first, first * len(bounds)
     for block in blocks[:_BLOCKS_AHEAD]:
         for line in range(lines):
-            lanes.prefetch(words, start + (block * lines + line) * BLOCK)
+            simd.prefetch(words, start + (block * lines + line) * BLOCK)
     for position in range(len(blocks)):
         slot = blocks[position] * BLOCK
         coming = blocks[min(position + _BLOCKS_AHEAD, len(blocks) - 1)] * BLOCK
-        total = lanes.same_words(0) if restart else lanes.load_words(sums, slot)
+        total = simd.same_words(0) if restart else simd.load_words(sums, slot)
         for line in range(STRIP):  # A fixed count, which the compiler unrolls.
             if line == lines:
                 break
-            lanes.prefetch(words, start + coming * lines + line * BLOCK)
-            pairs = lanes.load_words(words, start + slot * lines + line * BLOCK)
+            simd.prefetch(words, start + coming * lines + line * BLOCK)
+            pairs = simd.load_words(words, start + slot * lines + line * BLOCK)
             at = 2 * _SIDE * line
-            x, y = lanes.low_bytes_raised(pairs), lanes.high_bytes(pairs)
-            x = lanes.either(
-                lanes.subtract_words(x, lanes.load_words(plan, at + _ABOVE)),
-                lanes.subtract_words(lanes.load_words(plan, at + _BELOW), x),
+            x, y = simd.low_bytes_raised(pairs), simd.high_bytes(pairs)
+            x = simd.either(
+                simd.subtract_words(x, simd.load_words(plan, at + _ABOVE)),
+                simd.subtract_words(simd.load_words(plan, at + _BELOW), x),
             )
-            y = lanes.either(
-                lanes.subtract_words(y, lanes.load_words(plan, at + _SIDE + _ABOVE)),
-                lanes.subtract_words(lanes.load_words(plan, at + _SIDE + _BELOW), y),
+            y = simd.either(
+                simd.subtract_words(y, simd.load_words(plan, at + _SIDE + _ABOVE)),
+                simd.subtract_words(simd.load_words(plan, at + _SIDE + _BELOW), y),
             )
             if is_outside:
                 # A case with any gap is not past the same edge, so the way to the edge counts too.
-                x = lanes.add_where_positive(x, lanes.load_words(plan, at + _OUTSIDE))
-                y = lanes.add_where_positive(y, lanes.load_words(plan, at + _SIDE + _OUTSIDE))
+                x = simd.add_where_positive(x, simd.load_words(plan, at + _OUTSIDE))
+                y = simd.add_where_positive(y, simd.load_words(plan, at + _SIDE + _OUTSIDE))
             if is_round:
-                x, y = lanes.greater(x, y), lanes.lesser(x, y)
-            x = lanes.high_product(x, lanes.load_words(plan, at + _WEIGHT))
-            y = lanes.high_product(y, lanes.load_words(plan, at + _SIDE + _WEIGHT))
-            total = lanes.add_words(total, lanes.add_words(x, y))
-        bound = lanes.greater(total, lanes.load_words(bounds, slot))
-        lanes.store_words(sums, slot, total)
-        lanes.store_words(bounds, slot, bound)
-        lowest[position] = lanes.least(bound)
+                x, y = simd.greater(x, y), simd.lesser(x, y)
+            x = simd.high_product(x, simd.load_words(plan, at + _WEIGHT))
+            y = simd.high_product(y, simd.load_words(plan, at + _SIDE + _WEIGHT))
+            total = simd.add_words(total, simd.add_words(x, y))
+        bound = simd.greater(total, simd.load_words(bounds, slot))
+        simd.store_words(sums, slot, total)
+        simd.store_words(bounds, slot, bound)
+        lowest[position] = simd.least(bound)
     # In a loop of its own, so that no load above waits to learn where these stores go.
     kept = 0
     for position in range(len(blocks)):

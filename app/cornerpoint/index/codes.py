@@ -13,14 +13,14 @@ from numpy.typing import NDArray
 
 from cornerpoint.arrays import ByteArray, FloatArray, IntArray
 from cornerpoint.compiled import kernel
-from cornerpoint.index import lanes
+from cornerpoint.index import simd
 from cornerpoint.index.layout import Layout, Metric
 from cornerpoint.index.merging import Merger
 from cornerpoint.index.ranges import Ranges
 
 WordArray = NDArray[np.uint16]
 
-BLOCK = lanes.WORDS
+BLOCK = simd.WORDS
 STRIP = 4
 TOP = 255
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray, IntArray
 from cornerpoint.compiled import inner_kernel, kernel
-from cornerpoint.index import lanes
+from cornerpoint.index import simd
 from cornerpoint.index.layout import Layout, Metric
 
 _PLAIN: Final = ("C", "W")
@@ -51,8 +51,8 @@ def row_distances(
     """Return shape (n, features). `left` has one row, or as many as `right`."""
     distances, unscaled = np.empty((len(right), len(metrics))), np.ones(len(units), np.float32)
     for row in range(len(right)):
-        a = lanes.floats_at(left[min(row, len(left) - 1)].ctypes.data)
-        b = lanes.floats_at(right[row].ctypes.data)
+        a = simd.floats_at(left[min(row, len(left) - 1)].ctypes.data)
+        b = simd.floats_at(right[row].ctypes.data)
         for feature in range(len(metrics)):
             start, stop = offsets[feature], offsets[feature + 1]
             distances[row, feature] = feature_distance(
@@ -66,30 +66,30 @@ def feature_distance(
     metric: int, start: int, stop: int, units: FloatArray, a: Any, b: Any, unscale: Any
 ) -> float:
     """Return the distance of a[start:stop] from (b·unscale)[start:stop]: arrays or pointers."""
-    sums = squares_a = squares_b = lanes.zeros_like(lanes.load_reals(a, start, stop))
-    moduli = lanes.zeros_like(lanes.pair_roots(sums))
-    for at in range(start, stop, lanes.REALS):
-        x = lanes.load_reals(a, at, stop)
-        y = lanes.multiply(lanes.load_reals(b, at, stop), lanes.load_reals(unscale, at, stop))
-        gap = lanes.subtract(x, y)
+    sums = squares_a = squares_b = simd.zeros_like(simd.load_reals(a, start, stop))
+    moduli = simd.zeros_like(simd.pair_roots(sums))
+    for at in range(start, stop, simd.REALS):
+        x = simd.load_reals(a, at, stop)
+        y = simd.multiply(simd.load_reals(b, at, stop), simd.load_reals(unscale, at, stop))
+        gap = simd.subtract(x, y)
         if metric == Metric.MODULUS:
-            moduli = lanes.add(moduli, lanes.pair_roots(lanes.multiply(gap, gap)))
+            moduli = simd.add(moduli, simd.pair_roots(simd.multiply(gap, gap)))
         elif metric == Metric.L1:
-            sizes = lanes.multiply(lanes.absolute(gap), lanes.load_reals(units, at, stop))
-            sums = lanes.add(sums, sizes)
+            sizes = simd.multiply(simd.absolute(gap), simd.load_reals(units, at, stop))
+            sums = simd.add(sums, sizes)
         elif metric == Metric.L2:
-            sums = lanes.add(sums, lanes.multiply(gap, gap))
+            sums = simd.add(sums, simd.multiply(gap, gap))
         else:
-            sums = lanes.add(sums, lanes.multiply(x, y))
-            squares_a = lanes.add(squares_a, lanes.multiply(x, x))
-            squares_b = lanes.add(squares_b, lanes.multiply(y, y))
-    total: float = lanes.total(moduli) if metric == Metric.MODULUS else lanes.total(sums)
+            sums = simd.add(sums, simd.multiply(x, y))
+            squares_a = simd.add(squares_a, simd.multiply(x, x))
+            squares_b = simd.add(squares_b, simd.multiply(y, y))
+    total: float = simd.total(moduli) if metric == Metric.MODULUS else simd.total(sums)
     if metric == Metric.L2:
         return math.sqrt(total)
     if metric != Metric.COSINE:
         return total
     # A zero vector has no direction: it is at 0 from another one, and at 1 from all else.
-    square_a, square_b = lanes.total(squares_a), lanes.total(squares_b)
+    square_a, square_b = simd.total(squares_a), simd.total(squares_b)
     if square_a == 0 or square_b == 0:
         return 0.0 if square_a == square_b else 1.0
     return min(max(1 - total / math.sqrt(square_a * square_b), 0.0), 2.0)
@@ -98,11 +98,11 @@ def feature_distance(
 @inner_kernel
 def least_moduli(start: int, stop: int, a: Any, b: Any, unscale: Any) -> float:
     """Return a little less than the modulus distance, from float32, which is twice as quick."""
-    moduli = lanes.zeros_like(lanes.float_pair_roots(lanes.load_floats(a, start, stop)))
-    for at in range(start, stop, lanes.FLOATS):
-        y = lanes.multiply(lanes.load_floats(b, at, stop), lanes.load_floats(unscale, at, stop))
-        gap = lanes.subtract(lanes.load_floats(a, at, stop), y)
-        moduli = lanes.add(moduli, lanes.float_pair_roots(lanes.multiply(gap, gap)))
-    total: float = lanes.total(moduli)
+    moduli = simd.zeros_like(simd.float_pair_roots(simd.load_floats(a, start, stop)))
+    for at in range(start, stop, simd.FLOATS):
+        y = simd.multiply(simd.load_floats(b, at, stop), simd.load_floats(unscale, at, stop))
+        gap = simd.subtract(simd.load_floats(a, at, stop), y)
+        moduli = simd.add(moduli, simd.float_pair_roots(simd.multiply(gap, gap)))
+    total: float = simd.total(moduli)
     # A square may have overflowed, or been rounded up to the least denormal.
     return max(total * 0.9999 - 1e-22 * (stop - start), 0.0) if total < math.inf else 0.0

@@ -7,7 +7,7 @@ import numpy as np
 
 from cornerpoint.arrays import BoolArray, ByteArray, Float32Array, FloatArray, IntArray
 from cornerpoint.compiled import any_int, inner_kernel, kernel
-from cornerpoint.index import lanes
+from cornerpoint.index import simd
 from cornerpoint.index.distances import feature_distance, least_moduli, row_distances
 from cornerpoint.index.layout import Metric
 from cornerpoint.index.table import (
@@ -58,14 +58,14 @@ def offer(
     for slot in slots:
         if 0 <= slot < len(pending) and pending[slot]:
             pending[slot], taken[count], count = False, slot, count + 1
-            lanes.prefetch(table, ROW * table.shape[1] + slot)
-            lanes.prefetch(table, UNSCALE * table.shape[1] + slot)
+            simd.prefetch(table, ROW * table.shape[1] + slot)
+            simd.prefetch(table, UNSCALE * table.shape[1] + slot)
     for at in range(min(count, _ROWS_AHEAD)):
         _total(table, taken[at], taken[at], question, -1.0, False)  # It only fetches.
     for at in range(count):
         slot, coming = taken[at], taken[min(at + _ROWS_AHEAD, count - 1)]
         # An early touch of its page, since a row is too short to hide the wait for that.
-        lanes.prefetch(lanes.floats_at(table[ROW, taken[min(at + 3 * _ROWS_AHEAD, count - 1)]]), 0)
+        simd.prefetch(simd.floats_at(table[ROW, taken[min(at + 3 * _ROWS_AHEAD, count - 1)]]), 0)
         threshold = totals[heap[0]]
         if threshold < math.inf:
             if _total(table, slot, coming, question, threshold, True) > threshold:
@@ -93,14 +93,14 @@ def _total(
 ) -> float:
     """Return D, or a bound if `is_rough` or past `threshold`. It fetches the row `coming`."""
     factors, units, offsets, metrics = question[1:5]
-    query, next_row = question.query, lanes.floats_at(table[ROW, coming])
-    row, unscale = lanes.floats_at(table[ROW, slot]), lanes.floats_at(table[UNSCALE, slot])
+    query, next_row = question.query, simd.floats_at(table[ROW, coming])
+    row, unscale = simd.floats_at(table[ROW, slot]), simd.floats_at(table[UNSCALE, slot])
     total = 0.0
     for feature in range(len(factors)):
         if factors[feature] > 0:
             start, stop, metric = offsets[feature], offsets[feature + 1], metrics[feature]
             for column in range(start, stop + 15, 16):
-                lanes.prefetch(next_row, min(column, stop - 1))
+                simd.prefetch(next_row, min(column, stop - 1))
             if total > threshold:
                 continue
             if is_rough and metric == Metric.MODULUS:

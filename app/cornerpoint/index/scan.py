@@ -6,7 +6,7 @@ import numpy as np
 
 from cornerpoint.arrays import BoolArray, IntArray
 from cornerpoint.compiled import any_int, inner_kernel, kernel
-from cornerpoint.index import lanes
+from cornerpoint.index import simd
 from cornerpoint.index.bounds import FULL, PLAN_SIZE, add_strip, aim_at, plan_strip
 from cornerpoint.index.codes import BLOCK, Codes, WordArray, aligned
 from cornerpoint.index.layout import Metric
@@ -138,11 +138,11 @@ def _clear(pending: BoolArray, bounds: WordArray, blocks: IntArray, lowest: Word
     """Set pending cases' bounds to 0 and fill the rest. Keep and count the blocks that have one."""
     kept = 0
     for block in blocks:
-        flags = lanes.load_flags(pending, block * BLOCK, len(pending))
-        cleared = lanes.subtract_words(lanes.same_words(FULL), flags)
-        lanes.store_words(bounds, block * BLOCK, cleared)
+        flags = simd.load_flags(pending, block * BLOCK, len(pending))
+        cleared = simd.subtract_words(simd.same_words(FULL), flags)
+        simd.store_words(bounds, block * BLOCK, cleared)
         blocks[kept], lowest[kept] = block, 0
-        kept += lanes.least(cleared) == 0
+        kept += simd.least(cleared) == 0
     return kept
 
 

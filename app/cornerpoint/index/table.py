@@ -10,7 +10,7 @@ import numpy as np
 
 from cornerpoint.arrays import ByteArray, Float32Array, IntArray
 from cornerpoint.compiled import inner_kernel, kernel
-from cornerpoint.index import lanes
+from cornerpoint.index import simd
 
 ROW = 0  # the address of its floats
 UNSCALE = 1  # the address of the powers of two that turn those back into what was given
@@ -47,7 +47,7 @@ def read_text(table: IntArray) -> ByteArray:
 def copy_rows(table: IntArray, width: int) -> Float32Array:
     rows = np.empty((table.shape[1], width), np.float32)
     for case in range(len(rows)):
-        row, unscale = lanes.floats_at(table[ROW, case]), lanes.floats_at(table[UNSCALE, case])
+        row, unscale = simd.floats_at(table[ROW, case]), simd.floats_at(table[UNSCALE, case])
         for column in range(width):
             rows[case, column] = row[column] * unscale[column]
     return rows
@@ -57,7 +57,7 @@ def copy_rows(table: IntArray, width: int) -> Float32Array:
 def copy_text(table: IntArray) -> ByteArray:
     text, written = np.empty(table[TEXT_SIZE].sum(), np.uint8), 0
     for case in range(table.shape[1]):
-        source, target = lanes.bytes_at(table[TEXT, case]), text[written:]
+        source, target = simd.bytes_at(table[TEXT, case]), text[written:]
         for at in range(table[TEXT_SIZE, case]):
             target[at] = source[at]
         written += table[TEXT_SIZE, case]
@@ -67,7 +67,7 @@ def copy_text(table: IntArray) -> ByteArray:
 @inner_kernel
 def compare_ids(left_address: int, right_address: int) -> int:
     """Return a number with the sign of left − right. UTF-8 sorts as Python's strings do."""
-    left, right = lanes.bytes_at(left_address), lanes.bytes_at(right_address)
+    left, right = simd.bytes_at(left_address), simd.bytes_at(right_address)
     at = 0
     while left[at] == right[at] and left[at] != 0:
         at += 1

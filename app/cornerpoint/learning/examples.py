@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
-from cornerpoint.learning.chart import Chart, gaps
+from cornerpoint.learning.embedding import Chart, gaps
 from cornerpoint.learning.votes import TOP_VOTE, Votes
 
 BANDWIDTH = 0.8

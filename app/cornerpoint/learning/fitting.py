@@ -8,7 +8,7 @@ from cornerpoint.arrays import BoolArray, Float32Array, FloatArray, IntArray
 from cornerpoint.index.distances import feature_distances
 from cornerpoint.index.layout import Layout
 from cornerpoint.learning.cohort import Cohort, Draw
-from cornerpoint.learning.components import Neighborhoods, likeliest_weights
+from cornerpoint.learning.nca import Neighborhoods, likeliest_weights
 
 FOLDS = 5
 GALLERY = 3_000

@@ -1,1 +1,1 @@
-"""One module a use case. Each owns its transaction."""
+"""The use cases, a folder a subject. Each owns its transaction."""

@@ -10,8 +10,8 @@ from cornerpoint.descriptor.features import FeatureSet, features_of
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.errors import ConflictError, NotFoundError
 from cornerpoint.schemas.collections import Collection
-from cornerpoint.services.mirror import View, no_such_collection
-from cornerpoint.services.service import Service
+from cornerpoint.services.runtime.mirror import View, no_such_collection
+from cornerpoint.services.runtime.service import Service
 from cornerpoint.storage import changes, collections
 from cornerpoint.storage.cases import vector_rows
 

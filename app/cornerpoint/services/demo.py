@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.imaging.synthetic import synthetic_lesion
 from cornerpoint.schemas.cases import CaseLabels
-from cornerpoint.services import collections, photographs
-from cornerpoint.services.service import Service
+from cornerpoint.services import collections
+from cornerpoint.services.cases import photographs
+from cornerpoint.services.runtime.service import Service
 
 NAME = "demo"
 SIZE = 80

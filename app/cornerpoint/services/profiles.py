@@ -11,8 +11,8 @@ from cornerpoint.descriptor.measure import normalized
 from cornerpoint.errors import ConflictError, NotFoundError
 from cornerpoint.schemas.feedback import Profile
 from cornerpoint.services.lessons import recounted, refitted
-from cornerpoint.services.mirror import View, no_such_collection
-from cornerpoint.services.service import Service, Target
+from cornerpoint.services.runtime.mirror import View, no_such_collection
+from cornerpoint.services.runtime.service import Service, Target
 from cornerpoint.storage import changes, profiles
 from cornerpoint.storage.profiles import ProfileRecord
 

@@ -11,13 +11,13 @@ from fastapi.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from cornerpoint.api.access import require_collection
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.schemas.collections import Collection, CollectionList
-from cornerpoint.services import collections, rebuilding
-from cornerpoint.services.archive import exporting, restoring
+from cornerpoint.services import collections
+from cornerpoint.services.backup import exporting, rebuilding, restoring
 from cornerpoint.validation import Input, Name
 
 router = new_router("Backup", prefix="/v1")

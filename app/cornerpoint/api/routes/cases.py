@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from fastapi import Body, Path, Query, Response
 
 from cornerpoint import limits
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.parameters import (
     UNESCAPED,
     CaseId,
@@ -14,6 +13,7 @@ from cornerpoint.api.parameters import (
     TheService,
     example,
 )
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.descriptor.presets import DEFAULT_PRESET, PRESETS
 from cornerpoint.schemas.cases import (
@@ -27,7 +27,7 @@ from cornerpoint.schemas.cases import (
     DescribeRequest,
     StoredDiagrams,
 )
-from cornerpoint.services import cases
+from cornerpoint.services.cases import cases
 from cornerpoint.validation import Identifier, Text
 
 router = new_router("Cases")

@@ -4,7 +4,6 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.parameters import (
     CollectionName,
     ExampleCollectionName,
@@ -12,6 +11,7 @@ from cornerpoint.api.parameters import (
     TheService,
     example,
 )
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.schemas.collections import Collection, CollectionList

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.parameters import example
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.schemas.compare import Comparison, DiagramPair
 from cornerpoint.services import comparing

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.schemas.collections import Collection
 from cornerpoint.schemas.evaluation import (
@@ -16,7 +16,7 @@ from cornerpoint.schemas.evaluation import (
     FitOptions,
     FittedCollection,
 )
-from cornerpoint.services import evaluation, fitting, matrices
+from cornerpoint.services.evaluation import evaluation, fitting, matrices
 
 router = new_router("Evaluation")
 

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Body, Response
 
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.schemas.feedback import (
     Feedback,
@@ -13,7 +13,8 @@ from cornerpoint.schemas.feedback import (
     FeedbackResult,
     FeedbackTrialOptions,
 )
-from cornerpoint.services import feedback, feedback_trials
+from cornerpoint.services.evaluation import feedback_trials
+from cornerpoint.services.feedback import feedback
 
 router = new_router("Feedback")
 

@@ -7,8 +7,8 @@ from fastapi import Query, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from typing_extensions import TypedDict
 
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.parameters import TheCaller, TheService
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import PUBLIC, needs, new_router
 from cornerpoint.errors import ForbiddenError, UnavailableError
 

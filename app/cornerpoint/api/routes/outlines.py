@@ -4,13 +4,13 @@ from typing import Annotated
 
 from fastapi import Body, Query, Response
 
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
 from cornerpoint.api.parameters import CaseId, CollectionName, TheService, example
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routes.photographs import picture_answer
 from cornerpoint.api.routing import COLLECTION, needs, new_router
 from cornerpoint.schemas.outlines import LesionOutline, Region
-from cornerpoint.services import outlines
+from cornerpoint.services.cases import outlines
 from cornerpoint.validation import Input, Name
 
 router = new_router("Outlines", prefix="")

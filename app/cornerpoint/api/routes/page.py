@@ -6,7 +6,7 @@ from fastapi import Request, Response
 
 import cornerpoint
 from cornerpoint.api.access import admit
-from cornerpoint.api.answers import Answer
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import PUBLIC, new_router
 from cornerpoint.errors import NotFoundError, UnauthorizedError
 

@@ -6,7 +6,6 @@ from fastapi import Body, Path, Query, Response
 from pydantic import Field, model_validator
 
 from cornerpoint import limits
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
 from cornerpoint.api.parameters import (
     UNESCAPED,
@@ -16,10 +15,11 @@ from cornerpoint.api.parameters import (
     TheService,
     example,
 )
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.schemas.cases import Case, CaseLabels, PhotographedCase, StoredPhotographs
 from cornerpoint.schemas.fields import Diagnosis, LesionId, Metadata, Vectors
-from cornerpoint.services import photographs
+from cornerpoint.services.cases import photographs
 from cornerpoint.validation import Identifier, Input
 
 router = new_router("Photographs")

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from fastapi import Path, Response
 
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.parameters import UNESCAPED, CollectionName, TheCaller, TheService, example
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.schemas.feedback import Profile, ProfileList
 from cornerpoint.services import profiles

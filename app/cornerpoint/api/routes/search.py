@@ -5,9 +5,9 @@ from typing import Annotated
 from fastapi import Body, Response
 from pydantic import Field
 
-from cornerpoint.api.answers import Answer
 from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
 from cornerpoint.api.parameters import CollectionName, TheService, example
+from cornerpoint.api.responses import Answer
 from cornerpoint.api.routes.cases import EXAMPLE_DIAGRAM
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.schemas.search import (
@@ -18,7 +18,7 @@ from cornerpoint.schemas.search import (
     Result,
     ResultBatch,
 )
-from cornerpoint.services import search
+from cornerpoint.services.search import search
 from cornerpoint.validation import Input
 
 router = new_router("Search")

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from cornerpoint.cli.importing.uploads import Outcome
-from cornerpoint.cli.reading.plan import Plan
-from cornerpoint.cli.reading.remarks import Remarks
+from cornerpoint.ingest.plan import Plan
+from cornerpoint.ingest.remarks import Remarks
 
 
 def describe_plan(plan: Plan) -> Iterator[str]:

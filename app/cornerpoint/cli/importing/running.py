@@ -15,7 +15,6 @@ from rich.progress import (
 from cornerpoint.cli.importing import report
 from cornerpoint.cli.importing.uploads import Uploads
 from cornerpoint.cli.importing.workers import patiently, run_all
-from cornerpoint.cli.reading.plan import Plan, PlannedCase
 from cornerpoint.cli.terminal import plain
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import (
@@ -25,6 +24,7 @@ from cornerpoint.errors import (
     NotFoundError,
     UnavailableError,
 )
+from cornerpoint.ingest.plan import Plan, PlannedCase
 
 _FIRST_CONTACT_SECONDS = 3
 _INTERRUPTED = 130

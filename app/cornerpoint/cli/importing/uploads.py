@@ -11,10 +11,6 @@ from typing import NamedTuple
 
 from cornerpoint import limits
 from cornerpoint.cli.importing.workers import THREADS, patiently
-from cornerpoint.cli.reading.diagram_files import Point, read_diagram_file
-from cornerpoint.cli.reading.diagram_folders import DiagramSet
-from cornerpoint.cli.reading.plan import Plan, PlannedCase
-from cornerpoint.cli.reading.text import fold, read_bytes
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import (
     ConflictError,
@@ -23,6 +19,10 @@ from cornerpoint.errors import (
     NotAnImageError,
     TooLargeError,
 )
+from cornerpoint.ingest.diagram_files import Point, read_diagram_file
+from cornerpoint.ingest.diagram_folders import DiagramSet
+from cornerpoint.ingest.plan import Plan, PlannedCase
+from cornerpoint.ingest.text import fold, read_bytes
 
 _REFUSALS = (InvalidError, NotAnImageError, TooLargeError, ConflictError)
 _BATCH_DIAGRAM_CASES = 100

@@ -1,0 +1,165 @@
+"""The labels of a folder's cases, from all its tables or from the names of its folders."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cornerpoint.errors import CornerpointError, InvalidError
+from cornerpoint.ingest.folders import Source, folder_diagnoses, telling_folders
+from cornerpoint.ingest.matching import Names
+from cornerpoint.ingest.remarks import Remarks
+from cornerpoint.ingest.sheets import Sheet, read_sheets
+from cornerpoint.ingest.tables import Columns, Labels, Table, UnmatchedTableError, read_table
+from cornerpoint.ingest.text import fold, squeeze
+
+
+@dataclass(frozen=True)
+class Labeling:
+    """What the user has said about the labels."""
+
+    tables: Sequence[Path] | None = None
+    """None takes those that are found in the folder."""
+    sheet: str | None = None
+    columns: Columns = field(default_factory=Columns)
+    folders_are_diagnoses: bool | None = None
+    include_unlisted: bool = False
+
+
+def label_cases(
+    sources: list[Source],
+    files: dict[str, Path],
+    labeling: Labeling,
+    encoding: str,
+    remarks: Remarks,
+) -> dict[str, Labels]:
+    """Return the labels by id, without the cases that are left out. `files` may be tables."""
+    tables = _read_tables(files, Names(sources), labeling, encoding, remarks)
+    diagnosing = [table for table in tables if table.has_diagnoses]
+    from_folders: dict[str, set[str]] = {}
+    if labeling.folders_are_diagnoses or (
+        labeling.folders_are_diagnoses is None and not diagnosing
+    ):
+        from_folders = folder_diagnoses(sources, forced=bool(labeling.folders_are_diagnoses))
+
+    labeled = {}
+    for source in sources:
+        if any(source.id in table.refused for table in tables):
+            continue
+        if diagnosing and not any(source.id in table.labels for table in diagnosing):
+            if labeling.include_unlisted or any(source.id in t.namesakes for t in diagnosing):
+                remarks.note("Taken without a row of their own", source.place)
+            else:
+                remarks.leave_out(
+                    "files without a row (--include-unlisted adds them)", source.place
+                )
+                continue
+        labels = _joined(source.id, tables)
+        diagnoses = from_folders.get(source.id, set())
+        if len(diagnoses) > 1:
+            remarks.leave_out("in the folders of several diagnoses", source.place)
+            continue
+        labels.diagnosis = next(iter(diagnoses), labels.diagnosis)
+        labeled[source.id] = labels
+
+    if any(from_folders.values()):
+        remarks.note("Diagnoses are the names of the folders.")
+    elif not diagnosing:
+        hint = any(telling_folders(source.place) for source in sources)
+        remarks.note(
+            "No diagnoses were found. --metadata names a table of them"
+            + (", and --folders-are-diagnoses takes the names of the folders." if hint else ".")
+        )
+    _spell_alike(list(labeled.values()))
+    return labeled
+
+
+def _read_tables(
+    files: dict[str, Path], names: Names, labeling: Labeling, encoding: str, remarks: Remarks
+) -> list[Table]:
+    sheets: dict[str, Sheet] = {}
+    failures: dict[str, CornerpointError] = {}
+    for name, path in files.items():
+        try:
+            for sheet in read_sheets(path, encoding, labeling.columns.named):
+                if not sheet.title or squeeze(labeling.sheet or sheet.title) == squeeze(
+                    sheet.title
+                ):
+                    sheets[f"{name} [{sheet.title}]" if sheet.title else name] = sheet
+        except CornerpointError as error:
+            if labeling.tables:
+                raise type(error)(f"{name}: {error}") from error
+            failures[name] = error
+    if not failures:
+        _check_options(sheets.values(), labeling)
+
+    tables = []
+    for name, sheet in sheets.items():
+        try:
+            if table := read_table(sheet, name, names, labeling.columns, remarks):
+                tables.append(table)
+            else:
+                remarks.leave_out("tables with no labels for these files", name)
+        except UnmatchedTableError as error:
+            failures[name] = error
+        except InvalidError as error:
+            raise InvalidError(f"{name}: {error}") from error
+    for name, failure in failures.items():
+        # It may be the very table of diagnoses, unless another has turned out to be.
+        if not any(table.has_diagnoses for table in tables):
+            way_out = "" if labeling.tables else ". To import without it, pass --no-metadata"
+            raise type(failure)(f"{name}: {failure}{way_out}") from failure
+        remarks.leave_out(str(failure), name)
+    if labeling.tables and not tables:
+        headers = "; ".join(sheet.quote(range(len(sheet.header))) for sheet in sheets.values())
+        raise InvalidError(
+            f"{', '.join(files)}: no labels for the folder's files were found under {headers}; "
+            "--id-column and --diagnosis-column name the columns"
+        )
+    return tables
+
+
+def _check_options(sheets: Iterable[Sheet], labeling: Labeling) -> None:
+    sheets = list(sheets)
+    if labeling.sheet and not sheets:
+        raise InvalidError(f"no workbook has a sheet called {labeling.sheet!r} (--sheet)")
+    for name in labeling.columns.named:
+        if not any(sheet.columns([name]) for sheet in sheets):
+            headers = "; ".join(sheet.quote(range(len(sheet.header))) for sheet in sheets)
+            known = f"the columns are {headers}" if sheets else "there is no table"
+            raise InvalidError(f"no column is called {name!r}; {known}")
+
+
+def _joined(case_id: str, tables: list[Table]) -> Labels:
+    labels, listing = Labels(), []
+    for table in tables:
+        if case_id in table.labels:
+            listing.append(table.name)
+            joined = labels.joined(table.labels[case_id])
+            if joined is None:
+                raise InvalidError(
+                    f"{' and '.join(listing)} disagree about {case_id}; pick the file with "
+                    "--metadata, or the sheet with --sheet"
+                )
+            labels = joined
+    return labels
+
+
+def _spell_alike(cases: list[Labels]) -> None:
+    """Make `Melanoma` and `MELANOMA` one diagnosis, and likewise one sex and one site."""
+    diagnoses = _usual_spellings(labels.diagnosis for labels in cases)
+    for labels in cases:
+        labels.diagnosis = labels.diagnosis and diagnoses[labels.diagnosis]
+    for key in ("sex", "site"):
+        having = [labels.metadata for labels in cases if key in labels.metadata]
+        spellings = _usual_spellings(str(metadata[key]) for metadata in having)
+        for metadata in having:
+            metadata[key] = spellings[str(metadata[key])]
+
+
+def _usual_spellings(texts: Iterable[str | None]) -> dict[str, str]:
+    """Map each text to the commonest of its spellings; in a tie, to the one in lower case."""
+    counts = Counter(filter(None, texts))
+    rising = sorted(counts, key=lambda text: (counts[text], text.islower(), text))
+    usual = {fold(text).rstrip("."): text for text in rising}
+    return {text: usual[fold(text).rstrip(".")] for text in counts}

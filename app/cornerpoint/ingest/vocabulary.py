@@ -1,0 +1,90 @@
+"""The usual names of columns and of diagnoses. Headers are compared squeezed: `imageid`."""
+
+import re
+
+from cornerpoint.ingest.text import fold, squeeze, words
+
+PICTURE_HEADER = re.compile(
+    r"(dermoscop(y|ic))?(image|img|isic|file|photo|photograph|picture|foto|bild|diagram)"
+    r"(file)?(id|name|path|no|number)?|path"
+)
+CASE_HEADER = re.compile(r"id|name|(case|sample)(id|name|no|number)?")
+LESION_HEADERS = ("lesionid", "lesionidentifier")
+PATIENT_HEADERS = ("patientid", "patient", "patientno", "patientnumber", "mrn")
+DIAGNOSIS_HEADERS = ("diagnosis", "dx")
+# In each group, the first header that a table has is taken.
+METADATA_HEADERS = {
+    "age": (
+        *("age", "ageapprox", "ageapproximate", "ageyears", "ageyrs", "agey", "ageinyears"),
+        *("patientage", "ageatdiagnosis", "alter", "edad", "eta"),
+    ),
+    "sex": ("sex", "gender", "patientsex", "patientgender", "sexmf", "geschlecht", "sexo", "sexe"),
+    "site": (
+        *("anatomsitegeneral", "anatomsitegeneralchallenge", "anatomsite", "anatomsite1"),
+        *("anatomicsite", "anatomicalsite", "bodysite", "lesionsite", "localization"),
+        *("localisation", "lokalisation", "anatomiclocation", "anatomicallocation"),
+        *("bodylocation", "lesionlocation", "bodypart", "bodyregion", "site", "location"),
+    ),
+    "license": ("license", "licence", "copyrightlicense", "copyrightlicence"),
+}
+_CLASS_HEADERS = ("label", "class", "category", "classname", "groundtruth", "benignmalignant")
+_KNOWN_HEADERS = frozenset(LESION_HEADERS).union(*METADATA_HEADERS.values())
+
+_DIAGNOSIS_HEADER_WORD = re.compile(r"dx|diag|diagnos\w*|histo|(histo|patho|histopatho)log\w*")
+# Words that turn a header into a fact about the diagnosis, or about another lesion.
+_ASIDES = re.compile(
+    r"type|date|year|age|by|method|confirm\w*|confidence|certainty|difficulty|source|id|no|number|"
+    r"notes?|comments?|report|lab|history|hx|family|previous|prior|risk|suspected|ulcer\w*"
+)
+_DIAGNOSIS_WORD = re.compile(
+    r"melanom\w*|na?ev(us|i|o|os)|navus|navi|\w*[ck]ar[cz]inom\w*|\w*[kc]eratos\w+|lentig\w+|"
+    r"\w*fibrom\w*|\w*angiom\w*|\w*acanthom\w*|angiokeratom\w*|basaliom\w*|granulom\w*|"
+    r"benign[eo]?|malign(ant|e|o)?|vascular|dysplastic|atypical|seborrho?eic|bcc|scc|akiec|bkl"
+)
+# Too short, or too like a person's name, to count inside a longer name.
+_DIAGNOSIS_NAMES = frozenset(
+    {"mel", "mm", "nv", "nev", "ak", "ack", "sk", "sek", "df", "vasc", "unk", "mole", "moles"}
+    | {"spitz", "bowen", "wart", "warts", "normal", "healthy", "other", "others"}
+)
+_BLANKS = frozenset({"", "-", "--", "–", "—", "?", "n/a", "na", "nan", "null"})
+_SPREADSHEET_ERROR = re.compile(r"#(n/a|ref!|value!|div/0!|name\?|num!|null!)")
+_UNDIAGNOSED = frozenset({"unknown", "unlabeled", "unlabelled", "unsorted", "undiagnosed"})
+
+
+def is_blank(cell: str) -> bool:
+    """Whether a cell is empty, or says that it is."""
+    folded = fold(cell)
+    return folded in _BLANKS or bool(_SPREADSHEET_ERROR.fullmatch(folded))
+
+
+def is_undiagnosed(text: str) -> bool:
+    return is_blank(text) or fold(text) in _UNDIAGNOSED
+
+
+def is_diagnosis(text: str) -> bool:
+    """Whether `text` looks like the name of a skin diagnosis."""
+    return squeeze(text) in _DIAGNOSIS_NAMES or _mentions(text, _DIAGNOSIS_WORD)
+
+
+def is_about_diagnosis(header: str) -> bool:
+    """Whether a header is such as `Clinical diagnosis` or `Histology`, and not `dx_type`."""
+    return _mentions(header, _DIAGNOSIS_HEADER_WORD)
+
+
+def is_class_header(header: str) -> bool:
+    return squeeze(header) in _CLASS_HEADERS
+
+
+def is_usual_header(header: str) -> bool:
+    name = squeeze(header)
+    return (
+        name in _KNOWN_HEADERS
+        or bool(PICTURE_HEADER.fullmatch(name) or CASE_HEADER.fullmatch(name))
+        or is_about_diagnosis(header)
+        or is_class_header(header)
+    )
+
+
+def _mentions(text: str, word: re.Pattern[str]) -> bool:
+    found = [part for part in words(text) if len(part) < 40]
+    return any(map(word.fullmatch, found)) and not any(map(_ASIDES.fullmatch, found))

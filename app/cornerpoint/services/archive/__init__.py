@@ -1,1 +1,0 @@
-"""Backups: the archive format, and writing and reading it."""

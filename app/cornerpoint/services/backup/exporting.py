@@ -1,0 +1,89 @@
+"""Writing collections to an archive, from one snapshot of the running service."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+
+import orjson
+from sqlalchemy import Connection
+
+from cornerpoint.errors import UnavailableError
+from cornerpoint.services.backup.members import Member, packed
+from cornerpoint.services.backup.profile_rows import export_rows
+from cornerpoint.services.backup.records import CASES_IN_A_PART, IMAGE_SUFFIXES, VERSION
+from cornerpoint.services.runtime.mirror import no_such_collection
+from cornerpoint.services.runtime.service import Service
+from cornerpoint.storage import attachments, cases, changes, collections, inventory, statistics
+from cornerpoint.storage.cases import CaseRecord
+from cornerpoint.storage.collections import CollectionRecord
+
+
+def export(service: Service, key: str | None, names: Sequence[str]) -> Generator[bytes, None, None]:
+    """Yield the archive's bytes. Writes go on meanwhile, and are not in it."""
+    with service.database.reading() as connection:
+        records = []
+        for name in names:
+            record = collections.find(connection, name)
+            if record is None:
+                raise no_such_collection(name)
+            records.append(record)
+        _record_export(service, key, names)
+        yield from packed(_members(connection, records))
+
+
+def _record_export(service: Service, key: str | None, names: Sequence[str]) -> None:
+    # A full disk is when a backup is most wanted; the request's line in the log remains.
+    with suppress(UnavailableError), service.database.writing() as connection:
+        changes.record(connection, key, "export", None, names)
+
+
+def _members(connection: Connection, records: Sequence[CollectionRecord]) -> Iterator[Member]:
+    manifest = {"format": "cornerpoint-archive", "version": VERSION, "created": changes.now()}
+    yield "manifest.json", orjson.dumps({**manifest, "collections": [r.name for r in records]})
+    for number, record in enumerate(records):
+        for name, content in _collection(connection, record):
+            yield f"{number}/{name}", content
+
+
+def _collection(connection: Connection, record: CollectionRecord) -> Iterator[Member]:
+    measured = statistics.every(connection, record.id)
+    facts = {
+        "descriptor": orjson.Fragment(record.descriptor),
+        "case_count": record.case_count,
+        **orjson.loads(record.calibration),
+        "generation": record.generation,
+        "changes_left": record.changes_left,
+        "fits": record.fits,
+        "statistics": [{"name": n, "generation": g, "size": len(v)} for n, g, v in measured],
+    }
+    yield "collection.json", orjson.dumps(facts)
+    yield "statistics.f64", b"".join(numbers.tobytes() for _, _, numbers in measured)
+    for number, part in enumerate(cases.pages(connection, record.id, CASES_IN_A_PART)):
+        for name, content in _part(connection, record.id, part):
+            yield f"{number}/{name}", content
+    yield "profiles.json", orjson.dumps(export_rows(connection, record.id))
+
+
+def _part(connection: Connection, owner: int, part: Sequence[CaseRecord]) -> Iterator[Member]:
+    held = inventory.of_cases(connection, owner, [case.id for case in part if case.has_diagrams])
+    listed = [
+        {
+            "id": case.id,
+            "diagnosis": case.diagnosis,
+            "lesion_id": case.lesion_id,
+            "metadata": orjson.Fragment(case.metadata),
+            "corrected": case.corrected,
+            "picture": orjson.Fragment(case.picture or "null"),
+            "diagrams": held[case.id].sizes if case.has_diagrams else {},
+        }
+        for case in part
+    ]
+    yield "cases.json", orjson.dumps({"cases": listed})
+    yield "vectors.f32", b"".join(case.vector for case in part)
+    for row, case in enumerate(part):
+        if case.has_diagrams:
+            for _, named in attachments.read_diagrams(connection, owner, [case.id]):
+                yield f"{row}.diagrams.f64", b"".join(d.tobytes() for d in named.values())
+        if case.picture and (pictures := attachments.read_pictures(connection, owner, case.id)):
+            yield f"{row}.thumbnail.jpg", pictures.thumbnail
+            yield f"{row}.mask.png", pictures.mask
+            yield f"{row}.image.{IMAGE_SUFFIXES[pictures.media_type]}", pictures.image

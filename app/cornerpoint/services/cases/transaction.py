@@ -1,0 +1,135 @@
+"""The transaction in which a collection changes."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection
+
+from cornerpoint.arrays import Diagram
+from cornerpoint.descriptor.calibration import SAMPLE_CASES, calibrate
+from cornerpoint.descriptor.features import FeatureSet
+from cornerpoint.errors import NotFoundError
+from cornerpoint.services import profiles
+from cornerpoint.services.runtime.mirror import no_such_collection
+from cornerpoint.services.runtime.service import Service, Target
+from cornerpoint.storage import attachments, cases, changes, collections
+from cornerpoint.storage.attachments import Pictures
+from cornerpoint.storage.cases import CaseRecord
+from cornerpoint.storage.collections import CollectionRecord
+from cornerpoint.validation import folded
+
+_SHARE_BETWEEN_CALIBRATIONS = 0.1
+
+
+def no_such_case(target: Target, case_id: str) -> NotFoundError:
+    return NotFoundError(f"there is no case {case_id!r} in {target.name!r}")
+
+
+class Draft(NamedTuple):
+    """A case about to be stored. Without `diagrams`, it keeps those and the pictures it has."""
+
+    record: CaseRecord
+    diagrams: Mapping[str, Diagram] | None = None
+    pictures: Pictures | None = None
+
+
+class Change:
+    """Holds the collection's lock: what it reads stays true until it commits."""
+
+    def __init__(self, connection: Connection, target: Target, record: CollectionRecord) -> None:
+        self.connection, self.target, self.record = connection, target, record
+        self.erases = False
+        self._count, self._changes_left = record.case_count, record.changes_left
+        self._updates: dict[str, Any] = {}
+
+    def find(self, ids: Sequence[str]) -> dict[str, CaseRecord]:
+        return cases.find(self.connection, self.target.id, ids)
+
+    def require(self, case_id: str) -> CaseRecord:
+        case = self.find([case_id]).get(case_id)
+        if case is None:
+            raise no_such_case(self.target, case_id)
+        return case
+
+    def store(self, drafts: Sequence[Draft], old: Mapping[str, CaseRecord]) -> list[CaseRecord]:
+        """Add or replace cases, and return them as stored. `old` is what `find` gave for them."""
+        connection, owner, revision = self.connection, self.target.id, self.record.revision
+        records = self._respelled([draft.record for draft in drafts])
+        new = [case for case in records if case.id not in old]
+        moved = [c.id for c in records if c.id in old and c.vector != old[c.id].vector]
+        profiles.forget_cases(connection, self.target, moved)
+        cases.add(connection, owner, revision, new)
+        cases.rewrite(connection, owner, revision, [case for case in records if case.id in old])
+        stripped = [d.record.id for d in drafts if d.diagrams is not None and d.record.id in old]
+        attachments.remove(connection, owner, stripped)
+        attach(connection, owner, drafts)
+        self.erases |= any(old[case_id].picture for case_id in stripped)
+        self._count += len(new)
+        self._changes_left -= len(new) + len(moved)
+        return records
+
+    def remove(self, case_id: str) -> None:
+        self.require(case_id)
+        profiles.forget_cases(self.connection, self.target, [case_id])
+        cases.remove(self.connection, self.target.id, self.record.revision, case_id)
+        self.erases = True
+        self._count -= 1
+        self._changes_left -= 1
+
+    def set_fits(self, fits: list[dict[str, float]]) -> None:
+        """Replace the history of fits, each a weight ÷ scale by feature. The last is in force."""
+        self._updates |= {"fits": fits, "generation": self.record.generation + 1}
+
+    def finish(self) -> None:
+        connection, (owner, *_, features) = self.connection, self.target
+        updates = {"case_count": self._count, "changes_left": self._changes_left, **self._updates}
+        if self._changes_left < 0:
+            updates |= calibration_updates(connection, owner, features, self._count)
+            updates["generation"] = self.record.generation + 1
+        collections.change(connection, owner, **updates)
+
+    def _respelled(self, records: list[CaseRecord]) -> list[CaseRecord]:
+        """`Melanoma` and `melanoma` are one diagnosis, in the spelling that came first."""
+        by_key: dict[str, str] = {}
+        spellings: dict[str | None, str | None] = {None: None}
+        for case in records:
+            if case.diagnosis is not None and case.diagnosis not in spellings:
+                known = cases.spelling(self.connection, self.target.id, case.diagnosis, case.id)
+                first = by_key.setdefault(folded(case.diagnosis), known or case.diagnosis)
+                spellings[case.diagnosis] = first
+        return [case._replace(diagnosis=spellings[case.diagnosis]) for case in records]
+
+
+def attach(connection: Connection, owner: int, drafts: Sequence[Draft]) -> None:
+    diagrams = {draft.record.id: draft.diagrams for draft in drafts if draft.diagrams}
+    pictures = {draft.record.id: draft.pictures for draft in drafts if draft.pictures}
+    attachments.add_diagrams(connection, owner, diagrams)
+    attachments.add_pictures(connection, owner, pictures)
+
+
+def calibration_updates(
+    connection: Connection, owner: int, features: FeatureSet, count: int
+) -> dict[str, Any]:
+    """Measure new scales, and return them as columns of the collection's row."""
+    sample = cases.sample(connection, owner, SAMPLE_CASES)
+    rows = cases.vector_rows((case.vector for case in sample), features.layout.width)
+    changes_left = int(count * _SHARE_BETWEEN_CALIBRATIONS)
+    return {"calibration": calibrate(features, rows).dumps(), "changes_left": changes_left}
+
+
+@contextmanager
+def changing(
+    service: Service, target: Target, key: str | None, action: str, subjects: Sequence[str] = ()
+) -> Iterator[Change]:
+    """Make one revision of a collection, and record that `key` did `action` to `subjects`."""
+    with service.database.writing() as connection:
+        record = collections.advance(connection, target.id)
+        if record is None:
+            raise no_such_collection(target.name)
+        change = Change(connection, target, record)
+        yield change
+        change.finish()
+        changes.record(connection, key, action, target.name, subjects)
+    if change.erases:
+        service.database.scrub()

@@ -1,0 +1,1 @@
+"""Scoring retrieval on labeled cases, and fitting default weights."""

@@ -1,0 +1,92 @@
+"""The papers' experiment: each labeled case votes 3 for its own diagnosis, and 0 for any other."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from cornerpoint.arrays import IntArray
+from cornerpoint.index.records import Labels
+from cornerpoint.learning.refitting import COMBINE
+from cornerpoint.learning.votes import TOP_VOTE, Votes, plain_likeness
+from cornerpoint.schemas.evaluation import EvaluationOptions
+from cornerpoint.schemas.feedback import FeedbackEvaluation, FeedbackTrialOptions, Retrieval
+from cornerpoint.services.evaluation.trials import Trial, plan
+from cornerpoint.services.feedback.feedback import refit_to, under
+from cornerpoint.services.feedback.shortlist import (
+    NEAR_THE_QUERY,
+    Ballot,
+    Lesion,
+    by_examples,
+    lesion_of,
+)
+from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.search.queries import Question, about_case
+from cornerpoint.services.search.search import nearest
+
+
+def evaluate_feedback(
+    service: Service, name: str, options: FeedbackTrialOptions
+) -> FeedbackEvaluation:
+    view, limit = service.view(name), options.limit
+    trial = plan(view, EvaluationOptions(**dict(options)))
+    shape = (len(trial.queries.cases), 2, limit)
+    found: dict[str, IntArray] = defaultdict(lambda: np.full(shape, -1, np.int64))
+    for place, case in enumerate(trial.queries.cases):
+        # Writes go on meanwhile: a deleted case finds nothing, and a new one is passed over.
+        for labels, row in zip(*view.index.fetch([trial.ids[case]]), strict=True):
+            question = about_case(trial.question, labels, row)
+            for method, shown, ranked in _rounds(question, labels.diagnosis):
+                unseen = [case for case in ranked if lesion_of(case) not in shown]
+                for part, cases in enumerate((ranked[:limit], unseen[:limit])):
+                    positions = [trial.positions.get(case.id, -1) for case in cases]
+                    found[method][place, part, : len(cases)] = positions
+
+    notes = trial.notes()
+    if options.weights is None and (view.record.fits or options.profile):
+        notes.append("The weights may have been learned from these very cases, which flatters all.")
+    return {
+        "collection": name,
+        "limit": limit,
+        "cases": trial.cases,
+        "queries": len(trial.queries.cases),
+        "sampled": trial.sampled,
+        "methods": {
+            method: {"all": _scored(trial, both[:, 0]), "unseen": _scored(trial, both[:, 1])}
+            for method, both in found.items()
+        },
+        "notes": notes,
+    }
+
+
+def _rounds(
+    asked: Question, diagnosis: str | None
+) -> Iterator[tuple[str, set[Lesion], Sequence[Labels]]]:
+    """Yield each method's name, the lesions shown first, and twice `limit` of its results."""
+    limit = asked.options.limit
+    for method, combine in COMBINE.items():
+        question = under(asked, method)
+        near = nearest(question, question.measure, max(2 * limit, NEAR_THE_QUERY))
+        if not near.labels:
+            return
+        voted = near.labels[:limit]
+        shown = set(map(lesion_of, voted))
+        yield combine, shown, near.labels
+
+        likeness = [plain_likeness(TOP_VOTE * (case.diagnosis == diagnosis)) for case in voted]
+        ballot = Ballot(voted, near.rows[:limit], Votes.on(asked.view.features, likeness))
+        measure = question.measure.reweighted(refit_to(question, near, ballot, method).weights)
+        yield method, shown, nearest(question, measure, 2 * limit).labels
+        hits, _ = by_examples(question, near, ballot, measure, 2 * limit)
+        yield f"{method} + examples", shown, hits.labels
+
+
+def _scored(trial: Trial, neighbors: IntArray) -> Retrieval:
+    diagnoses, scores = trial.cohort.diagnoses, trial.score(neighbors)
+    same = (diagnoses[neighbors] == diagnoses[trial.queries.cases, None]) & (neighbors >= 0)
+    return {
+        "same_diagnosis": int(same.sum()),
+        "neighbors": int((neighbors >= 0).sum()),
+        "precision": scores.precision,
+        "balanced_precision": scores.balanced_precision,
+    }

@@ -1,0 +1,92 @@
+"""Learning a collection's default weights from its diagnoses, and undoing that."""
+
+import numpy as np
+
+from cornerpoint import limits
+from cornerpoint.arrays import IntArray
+from cornerpoint.descriptor.features import HISTOGRAM
+from cornerpoint.errors import ConflictError
+from cornerpoint.index.layout import Layout
+from cornerpoint.learning import fitting
+from cornerpoint.learning.cohort import Draw
+from cornerpoint.learning.metrics import balanced_gain
+from cornerpoint.schemas.collections import Collection
+from cornerpoint.schemas.evaluation import EvaluationOptions, FitReport, FittedCollection
+from cornerpoint.services import collections
+from cornerpoint.services.cases.transaction import changing
+from cornerpoint.services.evaluation.trials import Trial, plan
+from cornerpoint.services.runtime.mirror import View
+from cornerpoint.services.runtime.service import Service, Target
+
+
+def fit(service: Service, key: str | None, name: str) -> FittedCollection:
+    """Every fit starts from the descriptor's weights: an earlier fit has seen the test folds."""
+    view = service.view(name)
+    trial = plan(view, EvaluationOptions())
+    usual, fitted = view.standard.measure, learn(trial)
+    before = trial.neighbors(usual.reweighted(view.features.default_weights()))
+    after = cross_validated_neighbors(trial, fitted)
+    gain, standard_error = balanced_gain(trial.cohort, before, after, trial.queries)
+    report: FitReport = {
+        "accepted": gain > standard_error,
+        "gain": gain,
+        "standard_error": standard_error,
+        "before": trial.score(before),
+        "after": trial.score(after),
+        "cases": trial.cases,
+        "queries": len(trial.queries.cases),
+        "sampled": trial.sampled,
+        "notes": trial.notes(),
+    }
+    if report["accepted"] and not np.allclose(fitted.weights, usual.weights):
+        factors = view.features.named(fitted.weights / usual.scales)
+        target = Target(view.id, name, view.record.revision, view.features)
+        with changing(service, target, key, "fit weights") as change:
+            change.set_fits([*change.record.fits, factors][-limits.UNDOABLE_FITS :])
+    return {**collections.read(service, name), "fit": report}
+
+
+def undo(service: Service, key: str | None, name: str) -> Collection:
+    if service.view(name).record.fits:
+        with changing(service, service.target(name), key, "undo fit") as change:
+            change.set_fits(change.record.fits[:-1])
+    return collections.read(service, name)
+
+
+def learn(trial: Trial) -> fitting.Fit:
+    """Fit on the labeled cases, or on a sample of them, whichever of them the trial asks about."""
+    view, drawn = trial.question.view, trial.cohort.draw(fitting.GALLERY)
+    labels, rows = view.index.fetch([trial.ids[case] for case in drawn.cases])
+    living = np.isin(drawn.cases, [trial.positions[case.id] for case in labels])
+    if not living.any():
+        raise ConflictError(f"the cases of {view.name!r} were deleted during the fit")
+
+    whole, calibration, kept = view.features.index_layout, view.standard.calibration, _kept(view)
+    layout = Layout(tuple(whole.sizes[f] for f in kept), tuple(whole.metrics[f] for f in kept))
+    columns = np.concatenate([np.arange(whole.width)[whole.columns(f)] for f in kept])
+    return fitting.fit(
+        layout,
+        calibration.units[columns],
+        calibration.scales[kept],
+        view.features.default_weights(),
+        rows.take(columns, axis=1),
+        trial.cohort,
+        Draw(drawn.cases[living], drawn.stands_for[living]),
+    )
+
+
+def cross_validated_neighbors(trial: Trial, fitted: fitting.Fit) -> IntArray:
+    measures = [trial.question.measure.reweighted(fold) for fold in fitted.fold_weights]
+    return trial.neighbors_by_fold(measures, fitted.folds)
+
+
+def _kept(view: View) -> list[int]:
+    """Return the index's feature for each of the collection's.
+
+    The color centroid, its last, gives `quadratic`, which also stands in for the transports.
+    """
+    features = view.features
+    kept = list(range(len(features)))
+    if features.color_metric != "l1":
+        kept[features.positions[HISTOGRAM]] = len(features)
+    return kept

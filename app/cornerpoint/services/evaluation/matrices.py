@@ -1,0 +1,62 @@
+"""Blocks of the matrices of distances between stored cases."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cornerpoint import limits
+from cornerpoint.arrays import Float32Array
+from cornerpoint.errors import NotFoundError, TooLargeError
+from cornerpoint.index.records import Selection
+from cornerpoint.schemas.evaluation import DistanceOptions, Distances
+from cornerpoint.services.runtime.mirror import View
+from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.search.queries import measure_of
+from cornerpoint.validation import refuse_unknown
+
+
+def distances(service: Service, name: str, options: DistanceOptions) -> Distances:
+    view = service.view(name)
+    features = view.features
+    measure = measure_of(view, options, np.ones(len(features), dtype=np.bool_))
+    names = features.names if options.features is None else tuple(dict.fromkeys(options.features))
+    refuse_unknown("feature", names, features.positions)
+    columns = view.index.members(Selection()) if options.columns is None else options.columns
+    rows = columns if options.rows is None else options.rows
+    _check_size(len(rows), len(columns), 1 + len(names))
+
+    queries, cases = _vectors(view, rows, "rows"), _vectors(view, columns, "columns")
+    wanted = [features.positions[feature] for feature in names]
+    matrices = np.empty((1 + len(names), len(rows), len(columns)))
+    for row, query in enumerate(queries):
+        unscaled = measure.distances(query, cases)
+        matrices[0, row], matrices[1:, row] = measure.totals(unscaled), unscaled[:, wanted].T
+    return {
+        "rows": rows,
+        "columns": columns,
+        "combined": matrices[0],
+        "features": dict(zip(names, matrices[1:], strict=True)),
+        "weights": features.named(measure.weights),
+        "scales": features.named(measure.scales),
+        "combine": measure.combine,
+    }
+
+
+def _check_size(rows: int, columns: int, matrices: int) -> None:
+    if columns > limits.FILTER_VALUES:
+        raise TooLargeError(
+            f"the collection has {columns:,} cases, and a matrix at most {limits.FILTER_VALUES:,} "
+            "columns; name some cases in `columns`"
+        )
+    if (numbers := rows * columns * matrices) > limits.MATRIX_NUMBERS:
+        raise TooLargeError(
+            f"the matrices would hold {numbers:,} numbers, and the limit is "
+            f"{limits.MATRIX_NUMBERS:,}; ask for fewer `rows` or `features` at a time"
+        )
+
+
+def _vectors(view: View, ids: Sequence[str], place: str) -> Float32Array:
+    labels, vectors = view.index.fetch(ids)
+    if unknown := set(ids) - {case.id for case in labels}:
+        raise NotFoundError(f"{place}: there is no case {min(unknown)!r} in {view.name!r}")
+    return vectors

@@ -1,0 +1,1 @@
+"""Searching again with a clinician's votes."""

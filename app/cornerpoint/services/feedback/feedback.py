@@ -1,0 +1,86 @@
+"""Answering a query again, in the light of the votes on its neighbors."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import cast
+
+from cornerpoint.errors import NotFoundError
+from cornerpoint.index.records import Hits
+from cornerpoint.learning.refitting import COMBINE, Method, Refit, refit
+from cornerpoint.learning.votes import REFERENCE_NEIGHBORS, Likeness, Votes
+from cornerpoint.schemas.feedback import Feedback, FeedbackResult
+from cornerpoint.services.feedback.shortlist import NEAR_THE_QUERY, Ballot, by_examples
+from cornerpoint.services.feedback.teaching import teach, weights_before_votes
+from cornerpoint.services.runtime.mirror import View
+from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.search.queries import Question, on_present, pose
+from cornerpoint.services.search.search import answer, nearest, result_of, tally
+
+
+def give(service: Service, key: str | None, name: str, feedback: Feedback) -> FeedbackResult:
+    view = service.view(name)
+    asked = _before_its_votes(pose(view, feedback))
+    started = time.perf_counter()
+    votes = {vote.id: vote.likeness for vote in feedback.votes}
+    ballot = ballot_of(view, votes)
+    question = under(asked, feedback.method)
+    count = max(feedback.limit, NEAR_THE_QUERY if feedback.examples else REFERENCE_NEIGHBORS)
+    near = nearest(question, question.measure, count)
+    fitted = refit_to(question, near, ballot, feedback.method)
+    measure = question.measure.reweighted(fitted.weights)
+
+    if feedback.examples:
+        hits, scores = by_examples(question, near, ballot, measure, feedback.limit)
+        result = result_of(question, measure, hits, time.perf_counter() - started)
+        result["ordered_by"] = "score"
+        for neighbor, score in zip(result["neighbors"], scores.tolist(), strict=True):
+            neighbor["score"] = score
+    else:
+        refitting_ms = (time.perf_counter() - started) * 1e3
+        result = answer(replace(question, measure=measure))
+        result["took_ms"] = round(result["took_ms"] + refitting_ms, 3)
+
+    # The tally must not echo the clinician's own guess, so it stays that of the first search.
+    if feedback.exact and not feedback.rerank and feedback.combine == measure.combine:
+        result["diagnoses"] = tally(question, near.labels[: feedback.limit])
+    else:
+        result["diagnoses"] = answer(asked)["diagnoses"]
+    answered = cast(FeedbackResult, {**result, "fit": fitted.after, "fit_before": fitted.before})
+    if feedback.profile:  # Last, so that a refused request teaches nothing.
+        answered["profile"] = teach(question, key, feedback.profile, votes)
+    return answered
+
+
+def under(question: Question, method: Method) -> Question:
+    return replace(question, measure=replace(question.measure, combine=COMBINE[method]))
+
+
+def ballot_of(view: View, votes: Mapping[str, Likeness]) -> Ballot:
+    """Fetch the voted cases, in the order of their ids: that of the votes makes no difference."""
+    labels, rows = view.index.fetch(sorted(votes))
+    known = {case.id for case in labels}
+    for place, case_id in enumerate(votes):
+        if case_id not in known:
+            raise NotFoundError(f"votes[{place}]: there is no case {case_id!r} in {view.name!r}")
+    return Ballot(labels, rows, Votes.on(view.features, [votes[case.id] for case in labels]))
+
+
+def refit_to(question: Question, near: Hits, ballot: Ballot, method: Method) -> Refit:
+    """Refit the question's weights. `near` are its nearest cases under them, ten or more."""
+    measure = question.measure
+    per_scale = question.present / measure.scales
+    voted = measure.distances(question.row, ballot.rows) * per_scale
+    reference = near.distances[:REFERENCE_NEIGHBORS] * per_scale
+    return refit(method, voted, reference, ballot.votes, measure.weights)
+
+
+def _before_its_votes(question: Question) -> Question:
+    options = question.options
+    if options.profile is None or options.weights is not None:
+        return question
+    weights = weights_before_votes(question, options.profile)
+    if weights is None:
+        return question
+    measure = question.measure.reweighted(on_present(weights, question.present))
+    return replace(question, measure=measure)

@@ -1,0 +1,1 @@
+"""What one process holds: the database, the collections in memory and their defaults."""

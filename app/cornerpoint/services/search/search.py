@@ -1,0 +1,144 @@
+"""Finding the nearest cases."""
+
+import hashlib
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import cast
+
+import numpy as np
+import orjson
+
+from cornerpoint import limits
+from cornerpoint.descriptor.features import HISTOGRAM
+from cornerpoint.descriptor.measure import Measure
+from cornerpoint.descriptor.vectors import describe_lesion, present_vectors, require_preset
+from cornerpoint.errors import TooLargeError, located
+from cornerpoint.imaging.lesion import read_lesion
+from cornerpoint.index.records import Hits, Labels
+from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Query, Result
+from cornerpoint.services.cases.photographs import facts_of
+from cornerpoint.services.collections import require_descriptor
+from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.search.queries import Question, about_description, pose
+from cornerpoint.services.search.reranking import rerank
+from cornerpoint.services.search.transport import nearest_by_transport
+
+
+def search(service: Service, name: str, query: Query) -> Result:
+    return answer(pose(service.view(name), query))
+
+
+def search_many(service: Service, name: str, queries: Sequence[Query]) -> list[Result]:
+    asked = sum(query.rerank.candidates if query.rerank else query.limit for query in queries)
+    if asked > limits.BATCH_NEIGHBORS:
+        raise TooLargeError(
+            f"the queries ask for {asked:,} cases in all; the limit is {limits.BATCH_NEIGHBORS:,}"
+        )
+    view, results = service.view(name), []
+    for row, query in enumerate(queries):
+        with located(f"queries[{row}]"):
+            results.append(answer(pose(view, query)))
+    return results
+
+
+def search_image(
+    service: Service, name: str, image: bytes, mask: bytes | None, options: ImageOptions
+) -> ImageResult:
+    view = service.view(name)
+    require_preset(view.features)
+    require_descriptor(view.features, options.descriptor_id)
+    lesion = read_lesion(image, mask)
+    description = describe_lesion(view.features, lesion, options.vectors)
+    result = cast(ImageResult, answer(about_description(view, options, description)))
+    result["vectors"] = present_vectors(view.features, description)
+    result["picture"] = facts_of(lesion, hashlib.sha256(image).hexdigest())
+    if options.include_diagrams:
+        result["diagrams"] = dict(description.diagrams)
+    return result
+
+
+def answer(question: Question) -> Result:
+    if question.options.rerank:
+        return _answer_by_bottleneck(question, question.options.rerank.candidates)
+    started = time.perf_counter()
+    hits = nearest(question, question.measure, question.options.limit)
+    return result_of(question, question.measure, hits, time.perf_counter() - started)
+
+
+def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
+    started = time.perf_counter()
+    count = max(candidates, question.options.limit)
+    # With room for every picture, the bottleneck distance alone decides, and the answer is exact.
+    outright = count >= len(question.view.index) - (question.case_id is not None)
+    asked = replace(question, selection=replace(question.selection, one_per_lesion=not outright))
+    hits = nearest(asked, question.measure, count)
+    found = rerank(question, replace(hits, exact=hits.exact and outright))
+    result = result_of(question, question.measure, found.hits, time.perf_counter() - started)
+
+    features, weighed = question.view.features, np.flatnonzero(question.measure.weights)
+    names = [features.names[f] for f in weighed]
+    for neighbor, total, distances in zip(
+        result["neighbors"],
+        found.totals.tolist(),
+        found.distances[:, weighed].tolist(),
+        strict=True,
+    ):
+        neighbor["rerank_distance"] = total
+        neighbor["rerank_distances"] = dict(zip(names, distances, strict=True))
+    result["rerank_scales"] = features.named(found.measure.scales)
+    result["ordered_by"] = "rerank_distance"
+    return result
+
+
+def nearest(question: Question, measure: Measure, limit: int) -> Hits:
+    """Return the nearest cases under `measure`, with distances of shape (n, features)."""
+    index, row, selection = question.view.index, question.row, question.selection
+    by_transport = measure.color_metric in {"reduced", "emd"}
+    if by_transport and measure.weights[measure.features.positions[HISTOGRAM]] > 0:
+        return nearest_by_transport(index, row, measure, limit, selection)
+    hits = index.search(row, measure.weighting, limit, selection, question.options.exact)
+    distances = measure.from_index(row, hits.rows, hits.distances)
+    return Hits(hits.labels, hits.rows, distances, hits.totals, hits.exact)
+
+
+def result_of(question: Question, measure: Measure, hits: Hits, seconds: float) -> Result:
+    features, present = measure.features, np.flatnonzero(question.present)
+    names = [features.names[f] for f in present]
+    percentiles = question.view.standard.percentiles(measure, hits.totals)
+    neighbors: list[Neighbor] = [
+        {
+            "id": labels.id,
+            "distance": total,
+            "distances": dict(zip(names, distances, strict=True)),
+            "percentile": percentile,
+            "diagnosis": labels.diagnosis,
+            "lesion_id": labels.lesion_id,
+            "metadata": orjson.loads(labels.metadata),
+        }
+        for labels, total, distances, percentile in zip(
+            hits.labels,
+            hits.totals.tolist(),
+            hits.distances[:, present].tolist(),
+            percentiles,
+            strict=True,
+        )
+    ]
+    return {
+        "neighbors": neighbors,
+        "weights": dict(zip(names, measure.weights[present].tolist(), strict=True)),
+        "scales": features.named(measure.scales),
+        "combine": measure.combine,
+        "ordered_by": "distance",
+        "diagnoses": tally(question, hits.labels),
+        "exact": hits.exact,
+        "took_ms": round(seconds * 1e3, 3),
+    }
+
+
+def tally(question: Question, labels: Sequence[Labels]) -> dict[str, int]:
+    """Count diagnoses, unless a filter on them would make the count echo the clinician's guess."""
+    if question.selection.diagnoses is not None:
+        return {}
+    return dict(Counter(case.diagnosis for case in labels if case.diagnosis).most_common())
