@@ -12,8 +12,8 @@ from benchmarks.measuring import table
 from benchmarks.neighbors import nearest_lesions
 from cornerpoint.arrays import BoolArray, FloatArray, IntArray
 from cornerpoint.descriptor.calibration import calibrate, typical
+from cornerpoint.descriptor.distance import Distance
 from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
-from cornerpoint.descriptor.measure import Measure
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.descriptor.vectors import describe
 from cornerpoint.learning.cohort import Cohort, Draw
@@ -39,10 +39,10 @@ def compare(queries: IntArray, gallery: IntArray) -> str:
     colors, together = {}, {}
     for metric in METRICS:
         scales = calibration.scales[: len(features)].copy()
-        measure = Measure(
+        measure = Distance(
             features, np.ones(len(features)), scales, calibration.units, "sum", metric
         )
-        distances = np.array([measure.distances(rows[query], gallery_rows) for query in queries])
+        distances = np.array([measure.per_feature(rows[query], gallery_rows) for query in queries])
         colors[metric] = distances[..., histogram].copy()
         scales[histogram] = typical(colors[metric].reshape(-1, 1))[0]
         together[metric] = (distances / scales).sum(axis=-1)

@@ -15,8 +15,8 @@ HIDDEN_FEATURES = 2
 def judged(collection, ids: list[str], query: str, random) -> dict[str, dict[str, bool]]:
     """In each aspect, the cases nearest by a few of its features look alike."""
     view = collection.view
-    measure, (_, rows) = view.standard.measure, view.index.fetch(ids)
-    scaled, alike = measure.distances(rows[ids.index(query)], rows) / measure.scales, []
+    measure, (_, rows) = view.defaults.distance, view.index.fetch(ids)
+    scaled, alike = measure.per_feature(rows[ids.index(query)], rows) / measure.scales, []
     for aspect in ASPECTS:
         own = np.flatnonzero([feature.aspect == aspect for feature in view.features])
         distances = scaled[:, random.choice(own, HIDDEN_FEATURES, replace=False)].sum(axis=1)

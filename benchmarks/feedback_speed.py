@@ -22,7 +22,7 @@ def fill(collection, population, cases: int) -> None:
         collection.add(unlabeled(str(next(numbers)), vector_bytes(row)) for row in rows)
     collection.view.index.settle()
     collection.search(case_id="0")
-    collection.view.standard.statistics.close()  # Waits for what the first search began.
+    collection.view.defaults.statistics.close()  # Waits for what the first search began.
 
 
 def voted(collection, **query):

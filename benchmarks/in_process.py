@@ -45,7 +45,7 @@ class Collection:
         return search.search(self.service, NAME, Query(**query))
 
     def feedback(self, votes, **query):
-        return feedback.give(self.service, None, NAME, Feedback(votes=votes, **query))
+        return feedback.apply_feedback(self.service, None, NAME, Feedback(votes=votes, **query))
 
     def evaluate(self, **options):
         return evaluation.evaluate(self.service, NAME, EvaluationOptions(**options))

@@ -9,8 +9,8 @@ import numpy as np
 from benchmarks.measuring import milliseconds, race, table
 from benchmarks.realistic import Population, default_descriptor, eleven_features, labels_of
 from cornerpoint.descriptor.calibration import SAMPLE_CASES, calibrate
+from cornerpoint.descriptor.distance import Distance
 from cornerpoint.descriptor.features import HISTOGRAM
-from cornerpoint.descriptor.measure import Measure
 from cornerpoint.index.cases import CaseIndex, warm_up
 from cornerpoint.index.layout import Weighting
 from cornerpoint.index.records import Condition, Hits, Selection
@@ -41,7 +41,7 @@ def default_weighting(population: Population, count: int) -> Weighting:
     weights, scales = features.default_weights(), calibration.scales[: len(features)].copy()
     if features.color_metric != "l1":
         scales[features.positions[HISTOGRAM]] = calibration.scales[-1]
-    usual = Measure(features, weights, scales, calibration.units, "sum", features.color_metric)
+    usual = Distance(features, weights, scales, calibration.units, "sum", features.color_metric)
     return usual.weighting
 
 

@@ -6,12 +6,12 @@ import pytest
 from cornerpoint import limits
 from cornerpoint.errors import InvalidError, TooLargeError
 from cornerpoint.ingest.labeling import Labeling
-from cornerpoint.ingest.tables import Columns, Labels
+from cornerpoint.ingest.tables import Columns, TableLabels
 
 PICTURES = "007.jpg b.png"
 EXPECTED = {
-    "007": Labels("nevus", "L1", {"age": 45, "sex": "male"}),
-    "b": Labels("melanoma, in situ", None, {"age": 52.5, "sex": "female"}),
+    "007": TableLabels("nevus", "L1", {"age": 45, "sex": "male"}),
+    "b": TableLabels("melanoma, in situ", None, {"age": 52.5, "sex": "female"}),
 }
 CLEAN = 'image,dx,age,sex,lesion_id\n007,nevus,45,male,L1\nb,"melanoma, in situ",52.5,female,\n'
 SEMICOLONS = "image;dx;age;sex;lesion_id\n007;nevus;45;male;L1\nb;melanoma, in situ;52,5;female;\n"
@@ -237,7 +237,7 @@ def test_lesions_numbered_within_each_patient_are_not_merged(plan_of):
 
 def test_tables_that_agree_are_joined(plan_of):
     plan = plan_of("a.jpg", {"truth.csv": "image,dx\na,nevus", "more.csv": "image,age\na,30"})
-    assert labels(plan) == {"a": Labels("nevus", None, {"age": 30})}
+    assert labels(plan) == {"a": TableLabels("nevus", None, {"age": 30})}
 
 
 def test_tables_that_disagree_need_a_choice(plan_of, workbook, tmp_path):

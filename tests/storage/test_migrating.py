@@ -18,7 +18,7 @@ def database(tmp_path, database_url):
 
 def test_the_migrations_make_the_schema_that_the_code_declares(database):
     migrate(database)
-    with database.glance() as connection:
+    with database.autocommit() as connection:
         assert compare_metadata(MigrationContext.configure(connection), schema) == []
 
 
@@ -39,7 +39,7 @@ def test_a_failed_transaction_leaves_nothing(database):
     migrate(database)
     with pytest.raises(InvalidError):
         fail()
-    with database.glance() as connection:
+    with database.autocommit() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM alembic_version").scalar() == 1
 
 

@@ -15,7 +15,7 @@ from cornerpoint.index import simd
 from cornerpoint.index.codes import BLOCK, STRIP, TOP, Codes, WordArray
 from cornerpoint.index.layout import Metric
 from cornerpoint.index.merging import Merger, merged
-from cornerpoint.index.nearest import Question
+from cornerpoint.index.nearest import ScanQuery
 
 FULL = 0xFFFF
 
@@ -30,7 +30,7 @@ _HALF_STEP = 129
 _BLOCKS_AHEAD = 64
 
 
-class Aim(NamedTuple):
+class ScanPlan(NamedTuple):
     """A question in the terms of one segment's codes."""
 
     parts: FloatArray
@@ -44,7 +44,7 @@ class Aim(NamedTuple):
 
 
 @kernel
-def aim_at(codes: Codes, question: Question) -> Aim:
+def plan_scan(codes: Codes, question: ScanQuery) -> ScanPlan:
     """Put those strips first that should add most for their bytes.
 
     Under the maximum a feature's strips stay together, and features go by their whole gain.
@@ -78,11 +78,11 @@ def aim_at(codes: Codes, question: Question) -> Aim:
     for at in range(count):
         read += gains[order[at]]
         progress[at] = read / whole
-    return Aim(parts, weights, order[:count], progress)
+    return ScanPlan(parts, weights, order[:count], progress)
 
 
 @kernel
-def _weights(merger: Merger, question: Question) -> FloatArray:
+def _weights(merger: Merger, question: ScanQuery) -> FloatArray:
     weights = np.full(2 * len(merger.line_features), math.inf)
     for feature, factor in enumerate(question.factors):
         metric = question.metrics[feature]
@@ -103,7 +103,7 @@ def _weights(merger: Merger, question: Question) -> FloatArray:
 
 
 @inner_kernel
-def plan_strip(codes: Codes, aim: Aim, strip: int, unit: float, plan: WordArray) -> bool:
+def plan_strip(codes: Codes, aim: ScanPlan, strip: int, unit: float, plan: WordArray) -> bool:
     """Put the query and the weights in the strip's own terms. Say if it lies outside the codes."""
     at, is_outside = 0, False
     for part in range(2 * codes.strip_lines[strip], 2 * codes.strip_lines[strip + 1]):

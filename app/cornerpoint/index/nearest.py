@@ -25,7 +25,7 @@ from cornerpoint.index.table import (
 _ROWS_AHEAD = 3
 
 
-class Question(NamedTuple):
+class ScanQuery(NamedTuple):
     query: Float32Array
     factors: FloatArray
     units: FloatArray
@@ -50,7 +50,7 @@ def nothing_yet(limit: int) -> Nearest:
 
 @kernel
 def offer(
-    slots: IntArray, table: IntArray, pending: BoolArray, question: Question, nearest: Nearest
+    slots: IntArray, table: IntArray, pending: BoolArray, question: ScanQuery, nearest: Nearest
 ) -> None:
     """Measure those of `slots` that are pending, which they then no longer are."""
     heap, totals, kept = nearest
@@ -89,7 +89,7 @@ def offer(
 
 @inner_kernel
 def _total(
-    table: IntArray, slot: int, coming: int, question: Question, threshold: float, is_rough: bool
+    table: IntArray, slot: int, coming: int, question: ScanQuery, threshold: float, is_rough: bool
 ) -> float:
     """Return D, or a bound if `is_rough` or past `threshold`. It fetches the row `coming`."""
     factors, units, offsets, metrics = question[1:5]
@@ -114,7 +114,7 @@ def _total(
 
 @kernel
 def ranked(
-    nearest: Nearest, question: Question
+    nearest: Nearest, question: ScanQuery
 ) -> tuple[ByteArray, Float32Array, FloatArray, FloatArray]:
     """Return labels, rows, distances and totals, by (distance, id). It spoils the heap."""
     heap, found = nearest.heap, len(nearest.heap) - _count(nearest.table[TEXT], any_int(0))

@@ -7,10 +7,10 @@ import numpy as np
 from cornerpoint.arrays import BoolArray, IntArray
 from cornerpoint.compiled import any_int, inner_kernel, kernel
 from cornerpoint.index import simd
-from cornerpoint.index.bounds import FULL, PLAN_SIZE, add_strip, aim_at, plan_strip
+from cornerpoint.index.bounds import FULL, PLAN_SIZE, add_strip, plan_scan, plan_strip
 from cornerpoint.index.codes import BLOCK, Codes, WordArray, aligned
 from cornerpoint.index.layout import Metric
-from cornerpoint.index.nearest import Nearest, Question, offer
+from cornerpoint.index.nearest import Nearest, ScanQuery, offer
 
 _UNITS = 60_000
 """The threshold, in the units of a bound, when a scan begins: at most this."""
@@ -32,7 +32,7 @@ def scan(
     proposed: IntArray,
     blocks: IntArray,
     proving: bool,
-    question: Question,
+    question: ScanQuery,
     nearest: Nearest,
 ) -> None:
     """Offer `nearest` every pending case of `blocks` that may belong there, `proposed` first.
@@ -45,7 +45,7 @@ def scan(
     bounds = _room((len(pending) + BLOCK - 1) // BLOCK * BLOCK)
     sums = _room(len(bounds)) if question.by_maximum else bounds
     plan, lowest = _room(any_int(PLAN_SIZE)), _room(len(blocks))
-    aim, slots = aim_at(codes, question), np.empty(BLOCK, np.int64)
+    aim, slots = plan_scan(codes, question), np.empty(BLOCK, np.int64)
     order, features, lines = aim.strips, codes.merger.line_features, codes.strip_lines
     # Bounds are measured against a threshold, so any cases have to give a first one.
     for block in blocks:
@@ -107,7 +107,7 @@ def _sweep(
     unit: float,
     table: IntArray,
     pending: BoolArray,
-    question: Question,
+    question: ScanQuery,
     nearest: Nearest,
 ) -> None:
     """Offer all that the bounds leave, in the order of memory."""

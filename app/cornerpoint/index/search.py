@@ -9,7 +9,7 @@ from cornerpoint.index.codes import BLOCK
 from cornerpoint.index.filters import selected
 from cornerpoint.index.labels import LabelList
 from cornerpoint.index.layout import Layout, Metric, Weighting
-from cornerpoint.index.nearest import Nearest, Question, nothing_yet, offer, ranked
+from cornerpoint.index.nearest import Nearest, ScanQuery, nothing_yet, offer, ranked
 from cornerpoint.index.records import Hits, Selection
 from cornerpoint.index.regrouping import MISMATCH, UNGROUPED_CASES, column_importance
 from cornerpoint.index.scan import scan
@@ -49,7 +49,7 @@ def _offer_parts(
     parts: tuple[Part, ...],
     flags: list[BoolArray],
     shares: list[float],
-    question: Question,
+    question: ScanQuery,
     nearest: Nearest,
 ) -> None:
     limit = len(nearest.heap)
@@ -101,12 +101,12 @@ def _shares(
 
 def _question(
     layout: Layout, query: Float32Array, weighting: Weighting, selection: Selection
-) -> Question:
+) -> ScanQuery:
     query = np.array(query, np.float32)
     factors, units = np.array(weighting.factors, np.float64), np.array(weighting.units, np.float64)
     if not query.shape == units.shape == (layout.width,) or factors.shape != (len(layout.sizes),):
         raise ValueError("the query or its weighting does not fit the layout")
     by_maximum, one_per_lesion = weighting.combine == "max", bool(selection.one_per_lesion)
-    return Question(
+    return ScanQuery(
         query, factors, units, layout.offsets, layout.metric_codes, by_maximum, one_per_lesion
     )

@@ -9,7 +9,7 @@ from cornerpoint.arrays import Float32Array, FloatArray, IntArray
 from cornerpoint.compiled import kernel
 from cornerpoint.index.codes import BLOCK, Codes
 from cornerpoint.index.merging import Merger, merged
-from cornerpoint.index.nearest import Question
+from cornerpoint.index.nearest import ScanQuery
 from cornerpoint.index.vectors import HUGE, LIST, nearest_rows
 
 
@@ -26,7 +26,7 @@ class Shortlister:
         self._index = faiss.IndexFlatL2(len(gains))
         self._index.add(_placed(self._merger, self._scales, np.ones(len(factors)), centers))
 
-    def blocks(self, question: Question, share: float, slots: int) -> IntArray:
+    def blocks(self, question: ScanQuery, share: float, slots: int) -> IntArray:
         """Return the blocks of the nearest `share` of the lists, in a segment of `slots` cases."""
         query = _placed(self._merger, self._scales, question.factors, question.query[None])
         lists = nearest_rows(self._index, query, math.ceil(share * self._count))

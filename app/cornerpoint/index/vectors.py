@@ -8,7 +8,7 @@ import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray, IntArray
 from cornerpoint.compiled import kernel
-from cornerpoint.index.nearest import Question
+from cornerpoint.index.nearest import ScanQuery
 
 LIST = 256
 """Cases in each inverted list but the last, so list i holds the slots from i·LIST on."""
@@ -49,7 +49,7 @@ class FlatVectors:
         self._filled += len(rows)
         return _addresses(added)
 
-    def propose(self, question: Question, count: int) -> IntArray:
+    def propose(self, question: ScanQuery, count: int) -> IntArray:
         """Return up to `count` slots near the query by FAISS's flat scan, padded with −1."""
         faiss.omp_set_num_threads(1)
         query, rows = question.query[None], self._rows[: self._filled]
@@ -86,7 +86,7 @@ class ListedVectors:
         stored = faiss.rev_swig_ptr(lists.get_codes(number), rows.nbytes)
         return _addresses(stored.view(np.float32).reshape(rows.shape))
 
-    def propose(self, question: Question, count: int) -> IntArray:
+    def propose(self, question: ScanQuery, count: int) -> IntArray:
         """Return up to `count` slots of the list nearest to the query, padded with −1."""
         return nearest_rows(self._index, _scaled(question, self._center, self._scale), count)
 
@@ -97,7 +97,7 @@ class ListedVectors:
 
 
 @kernel
-def _scaled(question: Question, center: FloatArray, scale: FloatArray) -> Float32Array:
+def _scaled(question: ScanQuery, center: FloatArray, scale: FloatArray) -> Float32Array:
     """Return the query as FAISS holds rows, and typical in each feature that weighs nothing."""
     scaled = np.empty(len(scale), np.float32)
     for feature, factor in enumerate(question.factors):

@@ -41,7 +41,7 @@ def may_be_diagram(place: PurePath) -> bool:
     return place.suffix.lower() in ("", *DIAGRAM_SUFFIXES)
 
 
-def survey(path: Path, encoding: str) -> Survey:
+def fit_center(path: Path, encoding: str) -> Survey:
     file = read_diagram_file(path, encoding)
     points = chain.from_iterable(file.points.values())
     values = [value for point in points for value in point if value != math.inf]

@@ -10,7 +10,7 @@ from cornerpoint.ingest.folders import Source, folder_diagnoses, telling_folders
 from cornerpoint.ingest.matching import Names
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.sheets import Sheet, read_sheets
-from cornerpoint.ingest.tables import Columns, Labels, Table, UnmatchedTableError, read_table
+from cornerpoint.ingest.tables import Columns, Table, TableLabels, UnmatchedTableError, read_table
 from cornerpoint.ingest.text import fold, squeeze
 
 
@@ -32,7 +32,7 @@ def label_cases(
     labeling: Labeling,
     encoding: str,
     remarks: Remarks,
-) -> dict[str, Labels]:
+) -> dict[str, TableLabels]:
     """Return the labels by id, without the cases that are left out. `files` may be tables."""
     tables = _read_tables(files, Names(sources), labeling, encoding, remarks)
     diagnosing = [table for table in tables if table.has_diagnoses]
@@ -130,8 +130,8 @@ def _check_options(sheets: Iterable[Sheet], labeling: Labeling) -> None:
             raise InvalidError(f"no column is called {name!r}; {known}")
 
 
-def _joined(case_id: str, tables: list[Table]) -> Labels:
-    labels, listing = Labels(), []
+def _joined(case_id: str, tables: list[Table]) -> TableLabels:
+    labels, listing = TableLabels(), []
     for table in tables:
         if case_id in table.labels:
             listing.append(table.name)
@@ -145,7 +145,7 @@ def _joined(case_id: str, tables: list[Table]) -> Labels:
     return labels
 
 
-def _spell_alike(cases: list[Labels]) -> None:
+def _spell_alike(cases: list[TableLabels]) -> None:
     """Make `Melanoma` and `MELANOMA` one diagnosis, and likewise one sex and one site."""
     diagnoses = _usual_spellings(labels.diagnosis for labels in cases)
     for labels in cases:

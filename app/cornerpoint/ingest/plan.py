@@ -10,15 +10,15 @@ from cornerpoint.ingest import sheets
 from cornerpoint.ingest.diagram_folders import (
     DiagramSet,
     Survey,
+    fit_center,
     group_diagrams,
     may_be_diagram,
-    survey,
 )
 from cornerpoint.ingest.folders import Source, identify, is_picture, list_files
 from cornerpoint.ingest.labeling import Labeling, label_cases
 from cornerpoint.ingest.photographs import pair_photographs
 from cornerpoint.ingest.remarks import Remarks
-from cornerpoint.ingest.tables import Labels
+from cornerpoint.ingest.tables import TableLabels
 from cornerpoint.ingest.text import DEFAULT_ENCODING
 
 _TABLE_SUFFIXES = sheets.TEXT_SUFFIXES + sheets.WORKBOOK_SUFFIXES + sheets.UNREADABLE_SUFFIXES
@@ -26,7 +26,7 @@ _TABLE_SUFFIXES = sheets.TEXT_SUFFIXES + sheets.WORKBOOK_SUFFIXES + sheets.UNREA
 
 class PlannedCase(NamedTuple):
     source: Source
-    labels: Labels
+    labels: TableLabels
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ def _survey_all(
     surveys, faults = {}, {}
     for place, path in files.items():
         try:
-            surveys[place] = survey(path, encoding)
+            surveys[place] = fit_center(path, encoding)
         except CornerpointError as error:
             faults[place] = error
     return surveys, faults

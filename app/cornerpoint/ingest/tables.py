@@ -36,19 +36,19 @@ class Columns:
 
 
 @dataclass
-class Labels:
+class TableLabels:
     diagnosis: str | None = None
     lesion_id: str | None = None
     metadata: dict[str, Value] = field(default_factory=dict)
 
-    def joined(self, other: "Labels") -> "Labels | None":
+    def joined(self, other: "TableLabels") -> "TableLabels | None":
         """Return what both say together, or None where they disagree."""
         pairs = [(self.diagnosis, other.diagnosis), (self.lesion_id, other.lesion_id)]
         shared = [(value, other.metadata.get(key)) for key, value in self.metadata.items()]
         for ours, theirs in [*pairs, *shared]:
             if ours is not None and theirs is not None and fold(str(ours)) != fold(str(theirs)):
                 return None
-        return Labels(
+        return TableLabels(
             self.diagnosis or other.diagnosis,
             self.lesion_id or other.lesion_id,
             other.metadata | self.metadata,
@@ -59,7 +59,7 @@ class Labels:
 class Table:
     name: str
     has_diagnoses: bool
-    labels: dict[str, Labels] = field(default_factory=dict)
+    labels: dict[str, TableLabels] = field(default_factory=dict)
     refused: set[str] = field(default_factory=set)
     """Cases whose rows are unclear. They are left out, and have been named."""
     namesakes: set[str] = field(default_factory=set)
@@ -101,10 +101,10 @@ def read_table(
     readers = {key: (at, _kept_reader(sample, at)) for key, at in kept.items()}
     readers |= {key: (at, _age if key == "age" else str) for key, at in metadata.items()}
 
-    def labels_of(row: Row) -> Labels:
+    def labels_of(row: Row) -> TableLabels:
         if sheet.separated and any(row.cells[len(sheet.header) :]):
             raise UnclearRowError("the row has more cells than the header")
-        labels = Labels(diagnoses.diagnosis(row) if diagnoses else None)
+        labels = TableLabels(diagnoses.diagnosis(row) if diagnoses else None)
         if lesion and not any(vocabulary.is_undiagnosed(row.cell(at)) for at in lesion):
             labels.lesion_id = "-".join(row.cell(at) for at in lesion)
         for key, (at, read) in readers.items():
@@ -133,7 +133,7 @@ def _fill(
     rows: list[Row],
     id_column: int,
     names: Names,
-    labels_of: Callable[[Row], Labels],
+    labels_of: Callable[[Row], TableLabels],
     remarks: Remarks,
 ) -> None:
     rows_of: dict[str, list[Row]] = defaultdict(list)

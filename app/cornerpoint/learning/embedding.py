@@ -24,7 +24,7 @@ EMPHASIS = 0.75
 """Squares are summed here, which at the weights' first power would drown the light features."""
 
 
-def survey(layout: Layout, units: FloatArray, sample: Float32Array) -> FloatArray:
+def fit_center(layout: Layout, units: FloatArray, sample: Float32Array) -> FloatArray:
     """Return the center of `sample`, shape (n, width), and then each feature's usual radius."""
     rows = _without_cosine_lengths(layout, sample).astype(np.float64)
     if len(rows) == 0:
@@ -36,7 +36,7 @@ def survey(layout: Layout, units: FloatArray, sample: Float32Array) -> FloatArra
 
 
 @dataclass(frozen=True)
-class Chart:
+class PolarEmbedding:
     """Polar coordinates about the center, in which each feature counts by its weight."""
 
     layout: Layout

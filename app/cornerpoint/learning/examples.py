@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
-from cornerpoint.learning.embedding import Chart, gaps
+from cornerpoint.learning.embedding import PolarEmbedding, gaps
 from cornerpoint.learning.votes import TOP_VOTE, Votes
 
 BANDWIDTH = 0.8
@@ -25,17 +25,19 @@ _GREATEST_FLOAT32 = float(np.finfo(np.float32).max)
 class Examples:
     """What the votes on one query say about any other case."""
 
-    def __init__(self, chart: Chart, query: Float32Array, voted: Float32Array, votes: Votes):
+    def __init__(
+        self, embedding: PolarEmbedding, query: Float32Array, voted: Float32Array, votes: Votes
+    ):
         """`query` has shape (width,), and `voted` (cases, width)."""
         rows = np.vstack([query, voted])
         self._query, self._graded = query, votes.graded
-        self._parts = [(1.0, _Regression(chart, rows, votes.counts))]
+        self._parts = [(1.0, _Regression(embedding, rows, votes.counts))]
         # Mixed votes add a regression for each aspect, on its features, which count as much again.
         for features, counts in votes.by_aspect():
-            weights = chart.weights * features
+            weights = embedding.weights * features
             if length := np.linalg.norm(weights):
-                own = replace(chart, weights=weights / length)
-                share = weights.sum() / chart.weights.sum()
+                own = replace(embedding, weights=weights / length)
+                share = weights.sum() / embedding.weights.sum()
                 self._parts.append((share, _Regression(own, rows, counts)))
 
     def predicted_votes(self, rows: Float32Array, totals: FloatArray, usual: float) -> FloatArray:
@@ -55,23 +57,23 @@ class Examples:
         """Return a row, shape (width,), whose nearest cases include the best predicted."""
         row = self._query.astype(np.float64)
         (_, whole), *aspects = self._parts
-        row[whole.chart.columns] = whole.ideal()
+        row[whole.embedding.columns] = whole.ideal()
         for _, part in aspects:
-            row[part.chart.columns] = (row[part.chart.columns] + part.ideal()) / 2
+            row[part.embedding.columns] = (row[part.embedding.columns] + part.ideal()) / 2
         row += self._graded * (self._query - row)
         return np.clip(row, -_GREATEST_FLOAT32, _GREATEST_FLOAT32).astype(np.float32)
 
 
 class _Regression:
-    def __init__(self, chart: Chart, rows: Float32Array, counts: FloatArray) -> None:
-        self.chart = chart
-        self._places = chart.places(rows)
+    def __init__(self, embedding: PolarEmbedding, rows: Float32Array, counts: FloatArray) -> None:
+        self.embedding = embedding
+        self._places = embedding.places(rows)
         self._votes = np.concatenate([[QUERY_VOTE], counts])
         kernel = self._kernel(self._places) + RIDGE * np.eye(len(rows))
         self._pulls = np.linalg.solve(kernel, self._votes)
 
     def predict(self, rows: Float32Array) -> FloatArray:
-        places = self.chart.places(rows)
+        places = self.embedding.places(rows)
         clarity = np.sqrt(np.minimum(np.exp(places[:, -1]) / CLEAR_RADIUS, 1.0))
         votes: FloatArray = clarity * (self._kernel(places) * self._pulls).sum(axis=1)
         return votes
@@ -79,7 +81,7 @@ class _Regression:
     def ideal(self) -> FloatArray:
         directions, log_radii = self._places[:, :-1], self._places[:, -1]
         radius = REACH * np.exp(log_radii @ self._votes / self._votes.sum())
-        return self.chart.row(self._pulls @ directions, radius)
+        return self.embedding.row(self._pulls @ directions, radius)
 
     def _kernel(self, places: Float32Array) -> FloatArray:
         return np.exp(-gaps(places, self._places) / BANDWIDTH)

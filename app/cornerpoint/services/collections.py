@@ -16,7 +16,7 @@ from cornerpoint.storage import changes, collections
 from cornerpoint.storage.cases import vector_rows
 
 
-def create(service: Service, key: str | None, name: str, descriptor: Descriptor) -> bool:
+def create(service: Service, actor: str | None, name: str, descriptor: Descriptor) -> bool:
     """Return whether it is new. One that exists must agree with every field that was sent."""
     with suppress(NotFoundError):
         _require_agreement(name, descriptor, service.target(name).features.descriptor)
@@ -26,9 +26,9 @@ def create(service: Service, key: str | None, name: str, descriptor: Descriptor)
     try:
         with service.database.writing() as connection:
             collections.create(connection, name, stored, calibration)
-            changes.record(connection, key, "create collection", name)
+            changes.record(connection, actor, "create collection", name)
     except IntegrityError:  # Another request was quicker.
-        return create(service, key, name, descriptor)
+        return create(service, actor, name, descriptor)
     return True
 
 
@@ -49,7 +49,7 @@ def read_each(service: Service, names: Iterable[str]) -> list[Collection]:
 
 
 def described(view: View) -> Collection:
-    features, measure = view.features, view.standard.measure
+    features, distance = view.features, view.defaults.distance
     return {
         "name": view.name,
         "count": view.record.case_count,
@@ -66,20 +66,20 @@ def described(view: View) -> Collection:
             }
             for f in features
         },
-        "weights": features.named(measure.weights),
+        "weights": features.named(distance.weights),
         "fitted": bool(view.record.fits),
-        "scales": features.named(measure.scales),
+        "scales": features.named(distance.scales),
         "diagnoses": dict(sorted(view.index.diagnosis_counts().items())),
     }
 
 
-def delete(service: Service, key: str | None, name: str) -> None:
+def delete(service: Service, actor: str | None, name: str) -> None:
     target = service.target(name)
     with service.database.writing() as connection:
         if collections.advance(connection, target.id) is None:
             raise no_such_collection(name)
         collections.remove(connection, target.id)
-        changes.record(connection, key, "delete collection", name)
+        changes.record(connection, actor, "delete collection", name)
     service.forget(lambda mirror: mirror.id == target.id)
     service.database.scrub()
 

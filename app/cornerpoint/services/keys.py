@@ -55,7 +55,7 @@ class Keys:
         """Revoked keys count: taking the last key away must not open the door."""
         if self._environment_digest:
             return True
-        with self._database.glance() as connection:
+        with self._database.autocommit() as connection:
             return keys.ever_made(connection)
 
     def caller(self, secret: str | None) -> Caller:
@@ -63,7 +63,7 @@ class Keys:
             digest = _digest(secret)
             if secrets.compare_digest(digest, self._environment_digest or ""):
                 return Caller(ENVIRONMENT_KEY, "admin")
-            with self._database.glance() as connection:
+            with self._database.autocommit() as connection:
                 record = keys.find_valid(connection, digest)
             if record:
                 return Caller(record.name, record.role, record.collections)
@@ -88,7 +88,7 @@ class Keys:
         return secret
 
     def every(self) -> list[KeyRecord]:
-        with self._database.glance() as connection:
+        with self._database.autocommit() as connection:
             return keys.every(connection)
 
     def revoke(self, name: str) -> None:
@@ -99,7 +99,7 @@ class Keys:
             changes.record(connection, None, "revoke key", None, [name])
 
     def recorded_changes(self, before: int | None, limit: int) -> list[dict[str, Any]]:
-        with self._database.glance() as connection:
+        with self._database.autocommit() as connection:
             return changes.page(connection, before, limit)
 
 

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import FloatArray
+from cornerpoint.descriptor.distance import normalized
 from cornerpoint.descriptor.features import FeatureSet
-from cornerpoint.descriptor.measure import normalized
 from cornerpoint.errors import ConflictError, NotFoundError
 from cornerpoint.schemas.feedback import Profile
 from cornerpoint.services.lessons import recounted, refitted
@@ -19,18 +19,18 @@ from cornerpoint.storage.profiles import ProfileRecord
 
 def profile_weights(view: View, name: str) -> FloatArray:
     """Return shape (features,). Until feedback has taught it, it has the collection's weights."""
-    with view.database.glance() as connection:
+    with view.database.autocommit() as connection:
         factors = profiles.factors(connection, view.id, name)
-    return view.standard.measure.weights if factors is None else _weights(view, factors)
+    return view.defaults.distance.weights if factors is None else _weights(view, factors)
 
 
 def weights_of(view: View, profile: ProfileRecord) -> FloatArray:
-    return _weights(view, profile.factors) if profile.votes else view.standard.measure.weights
+    return _weights(view, profile.factors) if profile.votes else view.defaults.distance.weights
 
 
 def read(service: Service, collection: str, name: str) -> Profile:
     view = service.view(collection)
-    with view.database.glance() as connection:
+    with view.database.autocommit() as connection:
         return shown(view, _required(connection, view, name))
 
 
@@ -41,7 +41,7 @@ def every(service: Service, collection: str) -> list[Profile]:
         return [shown(view, _required(connection, view, name)) for name in names]
 
 
-def undo(service: Service, key: str | None, collection: str, name: str) -> Profile:
+def undo(service: Service, actor: str | None, collection: str, name: str) -> Profile:
     view = service.view(collection)
     with locked(view) as connection:
         profile = _required(connection, view, name)
@@ -50,16 +50,16 @@ def undo(service: Service, key: str | None, collection: str, name: str) -> Profi
         step = profiles.last_step(connection, view.id, name)
         profiles.remove_step(connection, view.id, name, step)
         profile = _rebuild(connection, view.id, view.features, profile)
-        changes.record(connection, key, "undo votes", collection, [name])
+        changes.record(connection, actor, "undo votes", collection, [name])
     return shown(view, profile)
 
 
-def remove(service: Service, key: str | None, collection: str, name: str) -> None:
+def remove(service: Service, actor: str | None, collection: str, name: str) -> None:
     view = service.view(collection)
     with locked(view) as connection:
         _required(connection, view, name)
         profiles.remove(connection, view.id, name)
-        changes.record(connection, key, "delete profile", collection, [name])
+        changes.record(connection, actor, "delete profile", collection, [name])
     view.database.scrub()
 
 
@@ -91,7 +91,7 @@ def locked(view: View) -> Iterator[Connection]:
 
 def _weights(view: View, factors: FloatArray) -> FloatArray:
     """A profile keeps weight ÷ scale, so that new scales leave its effect as it was."""
-    return normalized(factors * view.standard.measure.scales)
+    return normalized(factors * view.defaults.distance.scales)
 
 
 def _required(connection: Connection, view: View, name: str) -> ProfileRecord:
@@ -102,9 +102,9 @@ def _required(connection: Connection, view: View, name: str) -> ProfileRecord:
 
 
 def _rebuild(
-    connection: Connection, owner: int, features: FeatureSet, profile: ProfileRecord
+    connection: Connection, collection_id: int, features: FeatureSet, profile: ProfileRecord
 ) -> ProfileRecord:
-    history = profiles.history(connection, owner, profile.name)
+    history = profiles.history(connection, collection_id, profile.name)
     rebuilt = refitted(recounted(profile, features, history))
-    profiles.save(connection, owner, rebuilt)
+    profiles.save(connection, collection_id, rebuilt)
     return rebuilt

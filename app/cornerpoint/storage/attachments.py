@@ -21,9 +21,12 @@ class Pictures(NamedTuple):
 
 
 _DIAGRAMS = select(diagrams.c.case_id, diagrams.c.sizes, diagrams.c.points).where(
-    diagrams.c.collection_id == bindparam("owner"), diagrams.c.case_id.in_(bindparam("ids"))
+    diagrams.c.collection_id == bindparam("collection"), diagrams.c.case_id.in_(bindparam("ids"))
 )
-_OF_CASE = pictures.c.collection_id == bindparam("owner"), pictures.c.case_id == bindparam("id")
+_OF_CASE = (
+    pictures.c.collection_id == bindparam("collection"),
+    pictures.c.case_id == bindparam("id"),
+)
 _PICTURES = select(*(pictures.c[name] for name in Pictures._fields)).where(*_OF_CASE)
 _PARTS = {
     part: select(pictures.c.media_type, pictures.c[part]).where(*_OF_CASE)
@@ -33,11 +36,11 @@ _INSERT_DIAGRAMS, _INSERT_PICTURES = insert(diagrams), insert(pictures)
 
 
 def add_diagrams(
-    connection: Connection, owner: int, by_case: Mapping[str, Mapping[str, Diagram]]
+    connection: Connection, collection_id: int, by_case: Mapping[str, Mapping[str, Diagram]]
 ) -> None:
     rows = [
         {
-            "collection_id": owner,
+            "collection_id": collection_id,
             "case_id": case_id,
             "sizes": orjson.dumps({name: len(points) for name, points in named.items()}).decode(),
             "points": np.concatenate(list(named.values()), dtype="<f8").tobytes(),
@@ -49,10 +52,10 @@ def add_diagrams(
 
 
 def read_diagrams(
-    connection: Connection, owner: int, ids: Collection[str]
+    connection: Connection, collection_id: int, ids: Collection[str]
 ) -> Iterator[tuple[str, dict[str, Diagram]]]:
     """Yield (id, diagrams as they were sent), in any order, for those cases that have some."""
-    with connection.execute(_DIAGRAMS, {"owner": owner, "ids": list(ids)}) as rows:
+    with connection.execute(_DIAGRAMS, {"collection": collection_id, "ids": list(ids)}) as rows:
         for case_id, sizes, blob in rows:
             points = np.frombuffer(bytearray(blob), dtype="<f8").reshape(-1, 2)
             named, start = {}, 0
@@ -62,26 +65,30 @@ def read_diagrams(
             yield case_id, named
 
 
-def add_pictures(connection: Connection, owner: int, by_case: Mapping[str, Pictures]) -> None:
-    rows = [{"collection_id": owner, "case_id": c, **p._asdict()} for c, p in by_case.items()]
+def add_pictures(
+    connection: Connection, collection_id: int, by_case: Mapping[str, Pictures]
+) -> None:
+    rows = [
+        {"collection_id": collection_id, "case_id": c, **p._asdict()} for c, p in by_case.items()
+    ]
     if rows:
         connection.execute(_INSERT_PICTURES, rows)
 
 
-def read_pictures(connection: Connection, owner: int, case_id: str) -> Pictures | None:
-    row = connection.execute(_PICTURES, {"owner": owner, "id": case_id}).first()
+def read_pictures(connection: Connection, collection_id: int, case_id: str) -> Pictures | None:
+    row = connection.execute(_PICTURES, {"collection": collection_id, "id": case_id}).first()
     return None if row is None else Pictures(*row)
 
 
 def read_picture(
-    connection: Connection, owner: int, case_id: str, part: PicturePart
+    connection: Connection, collection_id: int, case_id: str, part: PicturePart
 ) -> tuple[str, bytes] | None:
     """Return the media type of the case's image, and the bytes of one part."""
-    row = connection.execute(_PARTS[part], {"owner": owner, "id": case_id}).first()
+    row = connection.execute(_PARTS[part], {"collection": collection_id, "id": case_id}).first()
     return None if row is None else (row[0], row[1])
 
 
-def remove(connection: Connection, owner: int, ids: Collection[str]) -> None:
+def remove(connection: Connection, collection_id: int, ids: Collection[str]) -> None:
     for table in (diagrams, pictures) if ids else ():
-        owned = table.c.collection_id == owner
+        owned = table.c.collection_id == collection_id
         connection.execute(delete(table).where(owned, table.c.case_id.in_(ids)))

@@ -27,7 +27,7 @@ class CaseRecord(NamedTuple):
     vector: bytes
 
 
-_OWN = cases.c.collection_id == bindparam("owner")
+_OWN = cases.c.collection_id == bindparam("collection")
 _NAMED = cases.c.id.in_(bindparam("ids"))
 _RECORDS = select(*(cases.c[name] for name in CaseRecord._fields)).where(_OWN)
 _FIND = _RECORDS.where(_NAMED)
@@ -38,7 +38,7 @@ _SPELLING = (
     .where(_OWN, cases.c.diagnosis_key == bindparam("key"))
     .limit(2)
 )
-_OWN_TOMBSTONE = tombstones.c.collection_id == bindparam("owner")
+_OWN_TOMBSTONE = tombstones.c.collection_id == bindparam("collection")
 _UNBURY = delete(tombstones).where(_OWN_TOMBSTONE, tombstones.c.case_id.in_(bindparam("ids")))
 _DELETED = select(tombstones.c.case_id).where(
     _OWN_TOMBSTONE, tombstones.c.revision > bindparam("since")
@@ -59,14 +59,14 @@ def vector_rows(vectors: Iterable[bytes], width: int) -> Float32Array:
     return np.frombuffer(bytearray().join(vectors), dtype="<f4").reshape(-1, width)
 
 
-def find(connection: Connection, owner: int, ids: Collection[str]) -> dict[str, CaseRecord]:
-    rows = connection.execute(_FIND, {"owner": owner, "ids": list(ids)})
+def find(connection: Connection, collection_id: int, ids: Collection[str]) -> dict[str, CaseRecord]:
+    rows = connection.execute(_FIND, {"collection": collection_id, "ids": list(ids)})
     return {row[0]: CaseRecord(*row) for row in rows}
 
 
 def page(
     connection: Connection,
-    owner: int,
+    collection_id: int,
     after: str,
     limit: int,
     *,
@@ -83,57 +83,73 @@ def page(
     if lesion_id is not None:
         query = query.where(cases.c.lesion_id == lesion_id)
     query = query.where(cases.c.id > after).order_by(cases.c.id).limit(limit)
-    return [CaseRecord(*row) for row in connection.execute(query, {"owner": owner})]
+    return [CaseRecord(*row) for row in connection.execute(query, {"collection": collection_id})]
 
 
-def pages(connection: Connection, owner: int, size: int) -> Iterator[list[CaseRecord]]:
+def pages(connection: Connection, collection_id: int, size: int) -> Iterator[list[CaseRecord]]:
     after = ""
-    while records := page(connection, owner, after, size):
+    while records := page(connection, collection_id, after, size):
         yield records
         after = records[-1].id
 
 
-def sample(connection: Connection, owner: int, size: int) -> list[CaseRecord]:
+def sample(connection: Connection, collection_id: int, size: int) -> list[CaseRecord]:
     """Return the first cases of a fixed shuffle, which depends on nothing but their ids."""
-    query = _RECORDS.order_by(cases.c.lot, cases.c.id).limit(size)
-    return [CaseRecord(*row) for row in connection.execute(query, {"owner": owner})]
+    query = _RECORDS.order_by(cases.c.sample_order, cases.c.id).limit(size)
+    return [CaseRecord(*row) for row in connection.execute(query, {"collection": collection_id})]
 
 
-def spelling(connection: Connection, owner: int, diagnosis: str, ignoring: str) -> str | None:
+def spelling(
+    connection: Connection, collection_id: int, diagnosis: str, ignoring: str
+) -> str | None:
     """Return how a case other than `ignoring` spells this diagnosis."""
-    rows = connection.execute(_SPELLING, {"owner": owner, "key": folded(diagnosis)}).all()
+    rows = connection.execute(
+        _SPELLING, {"collection": collection_id, "key": folded(diagnosis)}
+    ).all()
     return next((spelled for spelled, case_id in rows if case_id != ignoring), None)
 
 
-def add(connection: Connection, owner: int, revision: int, new: Sequence[CaseRecord]) -> None:
+def add(
+    connection: Connection, collection_id: int, revision: int, new: Sequence[CaseRecord]
+) -> None:
     if new:
-        rows = [{**_values(case, revision), "collection_id": owner, "id": case.id} for case in new]
+        rows = [
+            {**_values(case, revision), "collection_id": collection_id, "id": case.id}
+            for case in new
+        ]
         connection.execute(_INSERT, rows)
-        connection.execute(_UNBURY, {"owner": owner, "ids": [case.id for case in new]})
+        connection.execute(_UNBURY, {"collection": collection_id, "ids": [case.id for case in new]})
 
 
-def rewrite(connection: Connection, owner: int, revision: int, old: Sequence[CaseRecord]) -> None:
+def rewrite(
+    connection: Connection, collection_id: int, revision: int, old: Sequence[CaseRecord]
+) -> None:
     if old:
-        rows = [{**_values(case, revision), "owner": owner, "case_id": case.id} for case in old]
+        rows = [
+            {**_values(case, revision), "collection": collection_id, "case_id": case.id}
+            for case in old
+        ]
         connection.execute(_UPDATE, rows)
 
 
-def remove(connection: Connection, owner: int, revision: int, case_id: str) -> None:
+def remove(connection: Connection, collection_id: int, revision: int, case_id: str) -> None:
     """Delete a case with all that hangs on it, and leave a tombstone for the caches."""
-    connection.execute(delete(cases).where(_OWN, cases.c.id == case_id), {"owner": owner})
-    grave = {"collection_id": owner, "case_id": case_id, "revision": revision}
+    connection.execute(
+        delete(cases).where(_OWN, cases.c.id == case_id), {"collection": collection_id}
+    )
+    grave = {"collection_id": collection_id, "case_id": case_id, "revision": revision}
     connection.execute(insert(tombstones), grave)
 
 
-def deleted_since(connection: Connection, owner: int, revision: int) -> list[str]:
-    return list(connection.scalars(_DELETED, {"owner": owner, "since": revision}))
+def deleted_since(connection: Connection, collection_id: int, revision: int) -> list[str]:
+    return list(connection.scalars(_DELETED, {"collection": collection_id, "since": revision}))
 
 
 def written_since(
-    connection: Connection, owner: int, revision: int, width: int, *, many: bool
+    connection: Connection, collection_id: int, revision: int, width: int, *, many: bool
 ) -> Iterator[tuple[list[LabelFields], Float32Array]]:
     """Yield chunks of cases. With `many`, Postgres keeps the rest until they are asked for."""
-    parameters = {"owner": owner, "since": revision}
+    parameters = {"collection": collection_id, "since": revision}
     options = {"stream_results": many}
     with connection.execute(_WRITTEN, parameters, execution_options=options) as result:
         for rows in result.partitions(_CHUNK_CASES):
@@ -144,8 +160,8 @@ def written_since(
 def _values(case: CaseRecord, revision: int) -> dict[str, Any]:
     values = case._asdict()
     del values["id"]
-    lot = hashlib.blake2s(case.id.encode(), digest_size=4).digest()
-    values["lot"] = int.from_bytes(lot, signed=True)
+    digest = hashlib.blake2s(case.id.encode(), digest_size=4).digest()
+    values["sample_order"] = int.from_bytes(digest, signed=True)
     values["revision"] = revision
     values["diagnosis_key"] = case.diagnosis and folded(case.diagnosis)
     return values

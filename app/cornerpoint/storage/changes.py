@@ -17,13 +17,13 @@ def now() -> str:
 
 def record(
     connection: Connection,
-    key: str | None,
+    actor: str | None,
     action: str,
     collection: str | None,
     subjects: Sequence[str] = (),
 ) -> None:
     what = {"action": action, "collection": collection, "subjects": list(subjects)}
-    connection.execute(_INSERT, {"time": now(), "key": key, **what})
+    connection.execute(_INSERT, {"time": now(), "key": actor, **what})
 
 
 def page(connection: Connection, before: int | None, limit: int) -> list[dict[str, Any]]:

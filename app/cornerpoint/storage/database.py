@@ -48,11 +48,11 @@ class Database:
         if self.is_sqlite:
             # SQLite's own waiting for the write lock is a sleep that grows to 100 ms.
             self._turn = turn = threading.Lock()
-            self._scrubber = Scrubber(Path(str(url.database)), turn, self.glance)
+            self._scrubber = Scrubber(Path(str(url.database)), turn, self.autocommit)
             event.listen(self._engine, "connect", _configure_sqlite)
 
     @contextmanager
-    def glance(self) -> Iterator[Connection]:
+    def autocommit(self) -> Iterator[Connection]:
         """Connect for statements that each stand alone."""
         try:
             with self._engine.connect() as connection:
@@ -91,7 +91,7 @@ class Database:
 
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self.glance() as connection:
+        with self.autocommit() as connection:
             connection.exec_driver_sql(begin)
             yield connection
             connection.commit()

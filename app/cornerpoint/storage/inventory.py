@@ -16,21 +16,23 @@ class Inventory(NamedTuple):
     """The number of points in each of its diagrams."""
 
 
-_OWN = cases.c.collection_id == bindparam("owner")
+_OWN = cases.c.collection_id == bindparam("collection")
 _OF_CASES = (
     select(cases.c.id, cases.c.revision, diagrams.c.sizes)
     .outerjoin_from(cases, diagrams)
     .where(_OWN, cases.c.id.in_(bindparam("ids")))
 )
-_SHUFFLED = select(cases.c.id).join(diagrams).where(_OWN).order_by(cases.c.lot, cases.c.id)
+_SHUFFLED = select(cases.c.id).join(diagrams).where(_OWN).order_by(cases.c.sample_order, cases.c.id)
 
 
-def of_cases(connection: Connection, owner: int, ids: Collection[str]) -> dict[str, Inventory]:
+def of_cases(
+    connection: Connection, collection_id: int, ids: Collection[str]
+) -> dict[str, Inventory]:
     """Unknown ids are left out."""
-    rows = connection.execute(_OF_CASES, {"owner": owner, "ids": list(ids)})
+    rows = connection.execute(_OF_CASES, {"collection": collection_id, "ids": list(ids)})
     return {id: Inventory(revision, orjson.loads(sizes or "{}")) for id, revision, sizes in rows}
 
 
-def sample_with_diagrams(connection: Connection, owner: int, size: int) -> list[str]:
+def sample_with_diagrams(connection: Connection, collection_id: int, size: int) -> list[str]:
     """Return the ids that come first in the collection's fixed shuffle."""
-    return list(connection.scalars(_SHUFFLED.limit(size), {"owner": owner}))
+    return list(connection.scalars(_SHUFFLED.limit(size), {"collection": collection_id}))

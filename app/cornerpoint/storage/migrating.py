@@ -13,7 +13,7 @@ _LOCK_NUMBER = 0x436F726E
 
 def migrate(database: Database) -> None:
     """Upgrade in one transaction. Of processes that start together, the first does it."""
-    with database.glance() as connection:
+    with database.autocommit() as connection:
         if _revision(connection) == LATEST:
             return
         if database.is_sqlite:

@@ -32,14 +32,16 @@ class VoteRecord(NamedTuple):
     distances: FloatArray
 
 
-_OWNED = profiles.c.collection_id == bindparam("owner")
+_OWNED = profiles.c.collection_id == bindparam("collection")
 _NAMED = _OWNED & (profiles.c.name == bindparam("named"))
 _FIND = select(*(profiles.c[field] for field in ProfileRecord._fields)).where(_NAMED)
 _FACTORS = select(profiles.c.factors).where(_NAMED, profiles.c.votes > 0)
 _UPDATE = update(profiles).where(_NAMED)
-_LOCK = select(collections.c.id).where(collections.c.id == bindparam("owner")).with_for_update()
+_LOCK = (
+    select(collections.c.id).where(collections.c.id == bindparam("collection")).with_for_update()
+)
 
-_ITS = (votes.c.collection_id == bindparam("owner")) & (votes.c.profile == bindparam("named"))
+_ITS = (votes.c.collection_id == bindparam("collection")) & (votes.c.profile == bindparam("named"))
 _STANDING = (votes.c.query == bindparam("asked")) & votes.c.replaced_in.is_(None)
 _VOTES = select(*(votes.c[field] for field in VoteRecord._fields)).where(_ITS)
 _ON_QUERY = _VOTES.where(_STANDING)
@@ -50,19 +52,19 @@ _REPLACE = update(votes).where(
 )
 
 
-def lock(connection: Connection, owner: int) -> bool:
+def lock(connection: Connection, collection_id: int) -> bool:
     """Hold the collection's row, as every change of its cases does. False if it is gone."""
-    return connection.execute(_LOCK, {"owner": owner}).first() is not None
+    return connection.execute(_LOCK, {"collection": collection_id}).first() is not None
 
 
-def factors(connection: Connection, owner: int, name: str) -> FloatArray | None:
+def factors(connection: Connection, collection_id: int, name: str) -> FloatArray | None:
     """Return weight ÷ scale, or None for a profile that has no votes or does not exist."""
-    found = connection.scalar(_FACTORS, {"owner": owner, "named": name})
+    found = connection.scalar(_FACTORS, {"collection": collection_id, "named": name})
     return None if found is None else _numbers(found)
 
 
-def find(connection: Connection, owner: int, name: str) -> ProfileRecord | None:
-    row = connection.execute(_FIND, {"owner": owner, "named": name}).first()
+def find(connection: Connection, collection_id: int, name: str) -> ProfileRecord | None:
+    row = connection.execute(_FIND, {"collection": collection_id, "named": name}).first()
     if row is None:
         return None
     factors, prior, scales, sums = map(_numbers, row[4:])
@@ -70,67 +72,81 @@ def find(connection: Connection, owner: int, name: str) -> ProfileRecord | None:
     return ProfileRecord(name, *counts, factors, prior, scales, sums.reshape(len(prior), -1))
 
 
-def names(connection: Connection, owner: int) -> list[str]:
+def names(connection: Connection, collection_id: int) -> list[str]:
     query = select(profiles.c.name).where(_OWNED).order_by(profiles.c.name)
-    return list(connection.scalars(query, {"owner": owner}))
+    return list(connection.scalars(query, {"collection": collection_id}))
 
 
-def save(connection: Connection, owner: int, profile: ProfileRecord) -> None:
+def save(connection: Connection, collection_id: int, profile: ProfileRecord) -> None:
     values = _columns(profile)
     name = values.pop("name")
-    if not connection.execute(_UPDATE, {"owner": owner, "named": name, **values}).rowcount:
-        connection.execute(insert(profiles), {"collection_id": owner, "name": name, **values})
+    if not connection.execute(
+        _UPDATE, {"collection": collection_id, "named": name, **values}
+    ).rowcount:
+        connection.execute(
+            insert(profiles), {"collection_id": collection_id, "name": name, **values}
+        )
 
 
-def remove(connection: Connection, owner: int, name: str) -> None:
-    connection.execute(delete(profiles).where(_NAMED), {"owner": owner, "named": name})
+def remove(connection: Connection, collection_id: int, name: str) -> None:
+    connection.execute(delete(profiles).where(_NAMED), {"collection": collection_id, "named": name})
 
 
-def standing_votes(connection: Connection, owner: int, name: str, query: str) -> list[VoteRecord]:
+def standing_votes(
+    connection: Connection, collection_id: int, name: str, query: str
+) -> list[VoteRecord]:
     """Return the latest vote on each case for one query."""
-    rows = connection.execute(_ON_QUERY, {"owner": owner, "named": name, "asked": query})
+    rows = connection.execute(
+        _ON_QUERY, {"collection": collection_id, "named": name, "asked": query}
+    )
     # Sorted here: asked to, SQLite would read the whole profile by its primary key.
     return sorted(map(_vote, rows), key=lambda vote: (vote.step, vote.case_id))
 
 
-def history(connection: Connection, owner: int, name: str) -> list[VoteRecord]:
+def history(connection: Connection, collection_id: int, name: str) -> list[VoteRecord]:
     """Return every vote, replaced ones too, the oldest first."""
     query = _VOTES.order_by(votes.c.step, votes.c.case_id)
-    return list(map(_vote, connection.execute(query, {"owner": owner, "named": name})))
+    return list(map(_vote, connection.execute(query, {"collection": collection_id, "named": name})))
 
 
-def last_step(connection: Connection, owner: int, name: str) -> int:
-    return connection.scalar(_LAST_STEP, {"owner": owner, "named": name}) or 0
+def last_step(connection: Connection, collection_id: int, name: str) -> int:
+    return connection.scalar(_LAST_STEP, {"collection": collection_id, "named": name}) or 0
 
 
-def add_votes(connection: Connection, owner: int, name: str, new: Sequence[VoteRecord]) -> None:
+def add_votes(
+    connection: Connection, collection_id: int, name: str, new: Sequence[VoteRecord]
+) -> None:
     if new:
-        whose = {"collection_id": owner, "profile": name}
+        whose = {"collection_id": collection_id, "profile": name}
         connection.execute(_ADD, [whose | _columns(vote) for vote in new])
 
 
 def replace_votes(
-    connection: Connection, owner: int, name: str, old: Sequence[VoteRecord], step: int
+    connection: Connection, collection_id: int, name: str, old: Sequence[VoteRecord], step: int
 ) -> None:
     if old:
-        same = {"owner": owner, "named": name, "replaced_in": step}
+        same = {"collection": collection_id, "named": name, "replaced_in": step}
         rows = [same | {"old_step": vote.step, "voted": vote.case_id} for vote in old]
         connection.execute(_REPLACE, rows)
 
 
-def remove_step(connection: Connection, owner: int, name: str, step: int) -> None:
+def remove_step(connection: Connection, collection_id: int, name: str, step: int) -> None:
     """Delete the votes of the last step, and let those that they replaced stand again."""
-    whose = {"owner": owner, "named": name}
+    whose = {"collection": collection_id, "named": name}
     connection.execute(delete(votes).where(_ITS, votes.c.step == step), whose)
     revived = update(votes).where(_ITS, votes.c.replaced_in == step).values(replaced_in=None)
     connection.execute(revived, whose)
 
 
-def remove_votes_of(connection: Connection, owner: int, case_ids: Sequence[str]) -> list[str]:
+def remove_votes_of(
+    connection: Connection, collection_id: int, case_ids: Sequence[str]
+) -> list[str]:
     """Delete the votes on these cases and on them as queries. Return the profiles that had any."""
     touched: set[str] = set()
     for column in (votes.c.case_id, votes.c.query_case_id):
-        statement = delete(votes).where(votes.c.collection_id == owner, column.in_(case_ids))
+        statement = delete(votes).where(
+            votes.c.collection_id == collection_id, column.in_(case_ids)
+        )
         touched.update(connection.scalars(statement.returning(votes.c.profile)))
     return sorted(touched)
 

@@ -54,7 +54,8 @@ cases = Table(
     _of_collection(),
     Column("id", _Name, primary_key=True),
     Column("revision", BigInteger, nullable=False),
-    Column("lot", Integer, nullable=False),  # A hash of the id: its order is a fixed shuffle.
+    # A hash of the id, so that ordering by it is a fixed shuffle.
+    Column("lot", Integer, key="sample_order", nullable=False),
     Column("diagnosis", Text),
     Column("diagnosis_key", _Name),
     Column("lesion_id", _Name),
@@ -64,7 +65,7 @@ cases = Table(
     Column("picture", Text),
     Column("vector", LargeBinary, nullable=False),  # Little-endian float32.
     Index("cases_by_revision", "collection_id", "revision"),
-    Index("cases_by_lot", "collection_id", "lot", "id"),
+    Index("cases_by_lot", "collection_id", "sample_order", "id"),
     Index("cases_by_diagnosis", "collection_id", "diagnosis_key", "id"),
     Index("cases_by_lesion", "collection_id", "lesion_id", "id"),
 )

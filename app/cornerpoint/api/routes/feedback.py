@@ -46,7 +46,7 @@ def give_feedback(
     A later round sends all the votes so far. They are stored only if the query names a `profile`.
     `diagnoses` stay those of the search before the votes.
     """
-    return Answer(feedback.give(service, caller.key, name, votes))
+    return Answer(feedback.apply_feedback(service, caller.key, name, votes))
 
 
 @router.post(

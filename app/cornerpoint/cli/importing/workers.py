@@ -12,7 +12,7 @@ from typing import TypeVar
 from cornerpoint.errors import UnavailableError
 
 Job = TypeVar("Job")
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 PATIENCE_SECONDS = 60.0
 _LONGEST_PAUSE_SECONDS = 2.0
@@ -21,7 +21,7 @@ _GRACE_SECONDS = 3.0
 THREADS = min(8, os.cpu_count() or 1) + 2
 
 
-def patiently(request: Callable[[], Answer], seconds: float = PATIENCE_SECONDS) -> Answer:
+def patiently(request: Callable[[], Result], seconds: float = PATIENCE_SECONDS) -> Result:
     """Repeat `request` while the service is busy or out of reach."""
     deadline, pause = None, 0.1
     while True:

@@ -17,7 +17,9 @@ from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.collections import CollectionRecord
 
 
-def export(service: Service, key: str | None, names: Sequence[str]) -> Generator[bytes, None, None]:
+def export(
+    service: Service, actor: str | None, names: Sequence[str]
+) -> Generator[bytes, None, None]:
     """Yield the archive's bytes. Writes go on meanwhile, and are not in it."""
     with service.database.reading() as connection:
         records = []
@@ -26,14 +28,14 @@ def export(service: Service, key: str | None, names: Sequence[str]) -> Generator
             if record is None:
                 raise no_such_collection(name)
             records.append(record)
-        _record_export(service, key, names)
+        _record_export(service, actor, names)
         yield from packed(_members(connection, records))
 
 
-def _record_export(service: Service, key: str | None, names: Sequence[str]) -> None:
+def _record_export(service: Service, actor: str | None, names: Sequence[str]) -> None:
     # A full disk is when a backup is most wanted; the request's line in the log remains.
     with suppress(UnavailableError), service.database.writing() as connection:
-        changes.record(connection, key, "export", None, names)
+        changes.record(connection, actor, "export", None, names)
 
 
 def _members(connection: Connection, records: Sequence[CollectionRecord]) -> Iterator[Member]:
@@ -63,8 +65,12 @@ def _collection(connection: Connection, record: CollectionRecord) -> Iterator[Me
     yield "profiles.json", orjson.dumps(export_rows(connection, record.id))
 
 
-def _part(connection: Connection, owner: int, part: Sequence[CaseRecord]) -> Iterator[Member]:
-    held = inventory.of_cases(connection, owner, [case.id for case in part if case.has_diagrams])
+def _part(
+    connection: Connection, collection_id: int, part: Sequence[CaseRecord]
+) -> Iterator[Member]:
+    held = inventory.of_cases(
+        connection, collection_id, [case.id for case in part if case.has_diagrams]
+    )
     listed = [
         {
             "id": case.id,
@@ -81,9 +87,11 @@ def _part(connection: Connection, owner: int, part: Sequence[CaseRecord]) -> Ite
     yield "vectors.f32", b"".join(case.vector for case in part)
     for row, case in enumerate(part):
         if case.has_diagrams:
-            for _, named in attachments.read_diagrams(connection, owner, [case.id]):
+            for _, named in attachments.read_diagrams(connection, collection_id, [case.id]):
                 yield f"{row}.diagrams.f64", b"".join(d.tobytes() for d in named.values())
-        if case.picture and (pictures := attachments.read_pictures(connection, owner, case.id)):
+        if case.picture and (
+            pictures := attachments.read_pictures(connection, collection_id, case.id)
+        ):
             yield f"{row}.thumbnail.jpg", pictures.thumbnail
             yield f"{row}.mask.png", pictures.mask
             yield f"{row}.image.{IMAGE_SUFFIXES[pictures.media_type]}", pictures.image

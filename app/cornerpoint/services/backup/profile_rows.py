@@ -39,30 +39,31 @@ class ArchivedProfiles(Input):
     profiles: list[ArchivedProfile]
 
 
-def export_rows(connection: Connection, owner: int) -> dict[str, Any]:
+def export_rows(connection: Connection, collection_id: int) -> dict[str, Any]:
     rows = []
-    for name in profiles.names(connection, owner):
-        if profile := profiles.find(connection, owner, name):
+    for name in profiles.names(connection, collection_id):
+        if profile := profiles.find(connection, collection_id, name):
             votes = [
-                _plain(vote, ArchivedVote) for vote in profiles.history(connection, owner, name)
+                _plain(vote, ArchivedVote)
+                for vote in profiles.history(connection, collection_id, name)
             ]
             rows.append(_plain(profile, ArchivedProfile) | {"votes": votes})
     return {"profiles": rows}
 
 
 def import_rows(
-    connection: Connection, owner: int, features: FeatureSet, archived: ArchivedProfiles
+    connection: Connection, collection_id: int, features: FeatureSet, archived: ArchivedProfiles
 ) -> None:
     if len({row.name for row in archived.profiles}) < len(archived.profiles):
         raise InvalidError("the archive is damaged: two profiles have one name")
     for row in archived.profiles:
         with located(f"the archive is damaged: profile {row.name!r}"):
-            _check(connection, owner, features, row)
+            _check(connection, collection_id, features, row)
         history = _history(row.votes)
         empty = untaught(row.name, np.array(row.prior), np.array(row.scales))
         profile = recounted(empty, features, history)._replace(factors=np.array(row.factors))
-        profiles.save(connection, owner, profile)
-        profiles.add_votes(connection, owner, row.name, history)
+        profiles.save(connection, collection_id, profile)
+        profiles.add_votes(connection, collection_id, row.name, history)
 
 
 def _plain(record: object, model: type[Input]) -> dict[str, Any]:
@@ -70,7 +71,9 @@ def _plain(record: object, model: type[Input]) -> dict[str, Any]:
     return {f: v.tolist() if isinstance(v, np.ndarray) else v for f, v in values.items()}
 
 
-def _check(connection: Connection, owner: int, features: FeatureSet, row: ArchivedProfile) -> None:
+def _check(
+    connection: Connection, collection_id: int, features: FeatureSet, row: ArchivedProfile
+) -> None:
     lists = (row.factors, row.prior, row.scales, *(vote.distances for vote in row.votes))
     if {len(numbers) for numbers in lists} != {len(features)}:
         raise InvalidError("its numbers do not fit the descriptor")
@@ -81,7 +84,7 @@ def _check(connection: Connection, owner: int, features: FeatureSet, row: Archiv
     ids = sorted({id for vote in row.votes for id in (vote.case_id, vote.query_case_id) if id})
     for start in range(0, len(ids), _IDS_AT_ONCE):
         wanted = ids[start : start + _IDS_AT_ONCE]
-        if len(cases.find(connection, owner, wanted)) < len(wanted):
+        if len(cases.find(connection, collection_id, wanted)) < len(wanted):
             raise InvalidError("a vote names a case that is not in the archive")
 
 

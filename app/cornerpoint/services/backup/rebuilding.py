@@ -23,12 +23,12 @@ _CASES_AT_A_TIME = 16
 
 
 def rebuild(
-    service: Service, key: str | None, source: str, name: str, descriptor: Descriptor
+    service: Service, actor: str | None, source: str, name: str, descriptor: Descriptor
 ) -> None:
     """Labels, pictures and masks carry over. Fits and profiles do not: the features are others."""
     new = features_of(descriptor.completed().model_dump_json())
     with (
-        staging(service, key, "rebuild collection", [name]) as (stage,),
+        staging(service, actor, "rebuild collection", [name]) as (stage,),
         service.database.reading() as snapshot,
         ThreadPoolExecutor(os.cpu_count()) as pool,
     ):
@@ -43,11 +43,15 @@ def rebuild(
             collections.change(connection, stage.id, **updates)
 
 
-def _stored(connection: Connection, owner: int) -> Iterator[list[Draft]]:
-    for page in cases.pages(connection, owner, _CASES_AT_A_TIME):
-        diagrams = dict(attachments.read_diagrams(connection, owner, [case.id for case in page]))
+def _stored(connection: Connection, collection_id: int) -> Iterator[list[Draft]]:
+    for page in cases.pages(connection, collection_id, _CASES_AT_A_TIME):
+        diagrams = dict(
+            attachments.read_diagrams(connection, collection_id, [case.id for case in page])
+        )
         pictures = {
-            c.id: attachments.read_pictures(connection, owner, c.id) for c in page if c.picture
+            c.id: attachments.read_pictures(connection, collection_id, c.id)
+            for c in page
+            if c.picture
         }
         yield [Draft(case, diagrams.get(case.id, {}), pictures.get(case.id)) for case in page]
 

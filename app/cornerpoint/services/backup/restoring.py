@@ -12,7 +12,7 @@ from cornerpoint.storage import collections, statistics
 
 def restore(
     service: Service,
-    key: str | None,
+    actor: str | None,
     pieces: Iterable[bytes],
     rename: str | None,
     permit: Callable[[str], None],
@@ -24,7 +24,7 @@ def restore(
     names = [rename] if rename else archive.names
     for name in names:
         permit(name)
-    with staging(service, key, "restore collection", names) as stages:
+    with staging(service, actor, "restore collection", names) as stages:
         for stage in stages:
             _restore(archive, stage)
         archive.finish()

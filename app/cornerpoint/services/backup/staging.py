@@ -62,7 +62,7 @@ class Stage:
 
 @contextmanager
 def staging(
-    service: Service, key: str | None, action: str, names: Sequence[str]
+    service: Service, actor: str | None, action: str, names: Sequence[str]
 ) -> Iterator[list[Stage]]:
     """Yield a stage for each name. They all appear at the end; after any failure, none does."""
     database = service.database
@@ -80,7 +80,7 @@ def staging(
                     collections.change(connection, stage.id, **shown)
                 except IntegrityError:
                     raise _exists([stage.name]) from None
-                changes.record(connection, key, action, stage.name)
+                changes.record(connection, actor, action, stage.name)
     except BaseException:
         with suppress(UnavailableError), database.writing() as connection:
             collections.remove_staged(connection, time.time(), [stage.id for stage in stages])
@@ -90,7 +90,7 @@ def staging(
 
 def sweep(database: Database, *, at_start: bool = False) -> None:
     """Erase what a killed process left half made. On Postgres a replica may still be at it."""
-    with database.glance() as connection:
+    with database.autocommit() as connection:
         found = collections.any_staged(connection)
     if found:
         patience = 0 if at_start and database.is_sqlite else _ABANDONED_AFTER_SECONDS

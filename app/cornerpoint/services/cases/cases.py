@@ -28,17 +28,17 @@ from cornerpoint.storage.cases import CaseRecord
 
 
 def put(
-    service: Service, key: str | None, name: str, case_id: str, case: CaseInput
+    service: Service, actor: str | None, name: str, case_id: str, case: CaseInput
 ) -> tuple[Case, bool]:
     """Return the stored case, and whether it is new."""
     if case.id not in {None, case_id}:
         raise InvalidError(f"id: the body says {case.id!r}, and the path {case_id!r}")
     target = service.target(name)
-    records, created = _store(service, key, target, [_drafted(target.features, case_id, case)])
+    records, created = _store(service, actor, target, [_drafted(target.features, case_id, case)])
     return shown(target.features, records[0]), created == 1
 
 
-def put_many(service: Service, key: str | None, name: str, batch: CaseBatch) -> BatchOutcome:
+def put_many(service: Service, actor: str | None, name: str, batch: CaseBatch) -> BatchOutcome:
     target = service.target(name)
     require_descriptor(target.features, batch.descriptor_id)
     refuse_repeated_ids(case.id for case in batch.cases)
@@ -46,7 +46,7 @@ def put_many(service: Service, key: str | None, name: str, batch: CaseBatch) -> 
     for row, case in enumerate(batch.cases):
         with located(f"cases[{row}], id {case.id!r}"):
             drafts.append(_drafted(target.features, case.id, case))
-    created = _store(service, key, target, drafts)[1] if drafts else 0
+    created = _store(service, actor, target, drafts)[1] if drafts else 0
     service.follower.follow(name)
     return {"created": created, "replaced": len(drafts) - created}
 
@@ -58,7 +58,7 @@ def read(service: Service, name: str, case_id: str) -> Case:
 
 def read_diagrams(service: Service, name: str, case_id: str) -> Mapping[str, Diagram]:
     target = service.target(name)
-    with service.database.glance() as connection:
+    with service.database.autocommit() as connection:
         found = dict(attachments.read_diagrams(connection, target.id, [case_id]))
     if not found:
         stored_case(service, target, case_id)
@@ -76,7 +76,7 @@ def page(
     with_vectors: bool,
 ) -> CasePage:
     target = service.target(name)
-    with service.database.glance() as connection:
+    with service.database.autocommit() as connection:
         records = cases.page(
             connection,
             target.id,
@@ -91,9 +91,11 @@ def page(
     return {"cases": listed, "next_cursor": last}
 
 
-def correct(service: Service, key: str | None, name: str, case_id: str, labels: CaseLabels) -> Case:
+def correct(
+    service: Service, actor: str | None, name: str, case_id: str, labels: CaseLabels
+) -> Case:
     target = service.target(name)
-    with changing(service, target, key, "correct case", [case_id]) as change:
+    with changing(service, target, actor, "correct case", [case_id]) as change:
         old = change.require(case_id)
         corrected = old.corrected or bool(labels.model_fields_set)
         record = relabeled(old, labels)._replace(corrected=corrected)
@@ -101,8 +103,8 @@ def correct(service: Service, key: str | None, name: str, case_id: str, labels: 
     return shown(target.features, record)
 
 
-def delete(service: Service, key: str | None, name: str, case_id: str) -> None:
-    with changing(service, service.target(name), key, "delete case", [case_id]) as change:
+def delete(service: Service, actor: str | None, name: str, case_id: str) -> None:
+    with changing(service, service.target(name), actor, "delete case", [case_id]) as change:
         change.remove(case_id)
 
 
@@ -113,7 +115,7 @@ def vectors_of(service: Service, name: str, diagrams: Mapping[str, Diagram]) -> 
 
 
 def stored_case(service: Service, target: Target, case_id: str) -> CaseRecord:
-    with service.database.glance() as connection:
+    with service.database.autocommit() as connection:
         record = cases.find(connection, target.id, [case_id]).get(case_id)
     if record is None:
         raise no_such_case(target, case_id)
@@ -166,10 +168,10 @@ def _drafted(features: FeatureSet, case_id: str, case: CaseInput) -> Draft:
 
 
 def _store(
-    service: Service, key: str | None, target: Target, drafts: Sequence[Draft]
+    service: Service, actor: str | None, target: Target, drafts: Sequence[Draft]
 ) -> tuple[list[CaseRecord], int]:
     ids = [draft.record.id for draft in drafts]
-    with changing(service, target, key, "put cases", ids) as change:
+    with changing(service, target, actor, "put cases", ids) as change:
         old = change.find(ids)
         records = change.store([_replacing(d, old.get(d.record.id)) for d in drafts], old)
     return records, len(ids) - len(old)

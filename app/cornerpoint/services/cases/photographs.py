@@ -38,18 +38,18 @@ class Upload(NamedTuple):
 
 
 def put_image(
-    service: Service, key: str | None, name: str, upload: Upload, replace: bool
+    service: Service, actor: str | None, name: str, upload: Upload, replace: bool
 ) -> tuple[Case, bool]:
     """Return the stored case, and whether it is new. A retry keeps whatever it omits."""
     target = service.target(name)
     seen = _seen(service, target, [upload])
     draft = _drafted(service, target, upload, seen.get(upload.id), replace)
-    (record,), created = _store(service, key, target, [(upload, draft)], seen, replace)
+    (record,), created = _store(service, actor, target, [(upload, draft)], seen, replace)
     return shown(target.features, record), created == 1
 
 
 def put_images(
-    service: Service, key: str | None, name: str, uploads: Sequence[Upload], replace: bool
+    service: Service, actor: str | None, name: str, uploads: Sequence[Upload], replace: bool
 ) -> StoredPhotographs:
     """Do what `put_image` does for each, in one transaction."""
     target = service.target(name)
@@ -62,18 +62,18 @@ def put_images(
             draft = _drafted(service, target, upload, seen.get(upload.id), replace)
         held += len(draft.pictures.image) if draft.pictures else 0
         drafted.append((upload, draft))
-    records, created = _store(service, key, target, drafted, seen, replace)
+    records, created = _store(service, actor, target, drafted, seen, replace)
     pictures = {record.id: picture_of(record) for record in records}
     return {"created": created, "replaced": len(records) - created, "pictures": pictures}
 
 
-def put_mask(service: Service, key: str | None, name: str, case_id: str, mask: bytes) -> Case:
+def put_mask(service: Service, actor: str | None, name: str, case_id: str, mask: bytes) -> Case:
     target = service.target(name)
     seen = stored_case(service, target, case_id)
     image, digest = stored_part(service, target, case_id, "image")[1], picture_of(seen)["digest"]
     extras = stored_extras(target.features, seen)
     draft = photographed(target.features, case_id, image, mask, extras, digest)
-    with changing(service, target, key, "correct mask", [case_id]) as change:
+    with changing(service, target, actor, "correct mask", [case_id]) as change:
         old = change.require(case_id)
         if old.picture is None or picture_of(old)["digest"] != digest:
             raise ConflictError(f"case {case_id!r} got another picture meanwhile")
@@ -139,7 +139,7 @@ def stored_extras(features: FeatureSet, record: CaseRecord) -> dict[str, FloatAr
 
 def _seen(service: Service, target: Target, uploads: Sequence[Upload]) -> dict[str, CaseRecord]:
     require_preset(target.features)
-    with service.database.glance() as connection:
+    with service.database.autocommit() as connection:
         return cases.find(connection, target.id, [upload.id for upload in uploads])
 
 
@@ -156,7 +156,7 @@ def _drafted(
 
 def _store(
     service: Service,
-    key: str | None,
+    actor: str | None,
     target: Target,
     drafted: Sequence[tuple[Upload, Draft]],
     seen: Mapping[str, CaseRecord],
@@ -164,7 +164,7 @@ def _store(
 ) -> tuple[list[CaseRecord], int]:
     """Return the stored cases, and how many are new. `seen` is what the drafts were made from."""
     ids = [upload.id for upload, _ in drafted]
-    with changing(service, target, key, "put picture", ids) as change:
+    with changing(service, target, actor, "put picture", ids) as change:
         found, drafts = change.find(ids), []
         for upload, draft in drafted:
             old = found.get(upload.id)
@@ -195,7 +195,7 @@ def _labeled_as(record: CaseRecord, old: CaseRecord | None) -> CaseRecord:
 def stored_part(
     service: Service, target: Target, case_id: str, part: PicturePart
 ) -> tuple[str, bytes]:
-    with service.database.glance() as connection:
+    with service.database.autocommit() as connection:
         found = attachments.read_picture(connection, target.id, case_id, part)
     if found is None:
         stored_case(service, target, case_id)

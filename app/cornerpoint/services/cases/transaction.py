@@ -54,16 +54,18 @@ class Change:
 
     def store(self, drafts: Sequence[Draft], old: Mapping[str, CaseRecord]) -> list[CaseRecord]:
         """Add or replace cases, and return them as stored. `old` is what `find` gave for them."""
-        connection, owner, revision = self.connection, self.target.id, self.record.revision
+        connection, collection_id, revision = self.connection, self.target.id, self.record.revision
         records = self._respelled([draft.record for draft in drafts])
         new = [case for case in records if case.id not in old]
         moved = [c.id for c in records if c.id in old and c.vector != old[c.id].vector]
         profiles.forget_cases(connection, self.target, moved)
-        cases.add(connection, owner, revision, new)
-        cases.rewrite(connection, owner, revision, [case for case in records if case.id in old])
+        cases.add(connection, collection_id, revision, new)
+        cases.rewrite(
+            connection, collection_id, revision, [case for case in records if case.id in old]
+        )
         stripped = [d.record.id for d in drafts if d.diagrams is not None and d.record.id in old]
-        attachments.remove(connection, owner, stripped)
-        attach(connection, owner, drafts)
+        attachments.remove(connection, collection_id, stripped)
+        attach(connection, collection_id, drafts)
         self.erases |= any(old[case_id].picture for case_id in stripped)
         self._count += len(new)
         self._changes_left -= len(new) + len(moved)
@@ -82,12 +84,12 @@ class Change:
         self._updates |= {"fits": fits, "generation": self.record.generation + 1}
 
     def finish(self) -> None:
-        connection, (owner, *_, features) = self.connection, self.target
+        connection, (collection_id, *_, features) = self.connection, self.target
         updates = {"case_count": self._count, "changes_left": self._changes_left, **self._updates}
         if self._changes_left < 0:
-            updates |= calibration_updates(connection, owner, features, self._count)
+            updates |= calibration_updates(connection, collection_id, features, self._count)
             updates["generation"] = self.record.generation + 1
-        collections.change(connection, owner, **updates)
+        collections.change(connection, collection_id, **updates)
 
     def _respelled(self, records: list[CaseRecord]) -> list[CaseRecord]:
         """`Melanoma` and `melanoma` are one diagnosis, in the spelling that came first."""
@@ -101,18 +103,18 @@ class Change:
         return [case._replace(diagnosis=spellings[case.diagnosis]) for case in records]
 
 
-def attach(connection: Connection, owner: int, drafts: Sequence[Draft]) -> None:
+def attach(connection: Connection, collection_id: int, drafts: Sequence[Draft]) -> None:
     diagrams = {draft.record.id: draft.diagrams for draft in drafts if draft.diagrams}
     pictures = {draft.record.id: draft.pictures for draft in drafts if draft.pictures}
-    attachments.add_diagrams(connection, owner, diagrams)
-    attachments.add_pictures(connection, owner, pictures)
+    attachments.add_diagrams(connection, collection_id, diagrams)
+    attachments.add_pictures(connection, collection_id, pictures)
 
 
 def calibration_updates(
-    connection: Connection, owner: int, features: FeatureSet, count: int
+    connection: Connection, collection_id: int, features: FeatureSet, count: int
 ) -> dict[str, Any]:
     """Measure new scales, and return them as columns of the collection's row."""
-    sample = cases.sample(connection, owner, SAMPLE_CASES)
+    sample = cases.sample(connection, collection_id, SAMPLE_CASES)
     rows = cases.vector_rows((case.vector for case in sample), features.layout.width)
     changes_left = int(count * _SHARE_BETWEEN_CALIBRATIONS)
     return {"calibration": calibrate(features, rows).dumps(), "changes_left": changes_left}
@@ -120,9 +122,9 @@ def calibration_updates(
 
 @contextmanager
 def changing(
-    service: Service, target: Target, key: str | None, action: str, subjects: Sequence[str] = ()
+    service: Service, target: Target, actor: str | None, action: str, subjects: Sequence[str] = ()
 ) -> Iterator[Change]:
-    """Make one revision of a collection, and record that `key` did `action` to `subjects`."""
+    """Make one revision, and log that `actor`, an API key's name, did `action` to `subjects`."""
     with service.database.writing() as connection:
         record = collections.advance(connection, target.id)
         if record is None:
@@ -130,6 +132,6 @@ def changing(
         change = Change(connection, target, record)
         yield change
         change.finish()
-        changes.record(connection, key, action, target.name, subjects)
+        changes.record(connection, actor, action, target.name, subjects)
     if change.erases:
         service.database.scrub()

@@ -17,9 +17,9 @@ _SAME_WEIGHTS = 0.02
 def evaluate(service: Service, name: str, options: EvaluationOptions) -> Evaluation:
     view = service.view(name)
     trial = plan(view, options)
-    measure, notes = trial.question.measure, trial.notes()
-    in_force = view.standard.measure.weights
-    is_fitted = bool(view.record.fits) and _alike(measure.weights, in_force)
+    distance, notes = trial.question.distance, trial.notes()
+    in_force = view.defaults.distance.weights
+    is_fitted = bool(view.record.fits) and _alike(distance.weights, in_force)
     if is_fitted:
         fitted = learn(trial)
         neighbors = cross_validated_neighbors(trial, fitted)
@@ -30,8 +30,8 @@ def evaluate(service: Service, name: str, options: EvaluationOptions) -> Evaluat
         if not _alike(fitted.weights, in_force):
             notes.append("The cases have changed since the fit. These scores are of a new one.")
     else:
-        neighbors = trial.neighbors(measure)
-        if options.profile and options.weights is None and not _alike(measure.weights, in_force):
+        neighbors = trial.neighbors(distance)
+        if options.profile and options.weights is None and not _alike(distance.weights, in_force):
             notes.append("The profile was taught on these very cases, which may flatter it.")
     return Evaluation(
         **vars(trial.score(neighbors)),
@@ -42,9 +42,9 @@ def evaluate(service: Service, name: str, options: EvaluationOptions) -> Evaluat
         queries=len(trial.queries.cases),
         sampled=trial.sampled,
         cross_validated=is_fitted,
-        weights=view.features.named(measure.weights),
-        combine=measure.combine,
-        color_metric=measure.color_metric,
+        weights=view.features.named(distance.weights),
+        combine=distance.combine,
+        color_metric=distance.color_metric,
         reranked=options.rerank is not None,
         features=_each_feature_alone(trial) if options.per_feature else {},
         notes=notes,
@@ -52,10 +52,10 @@ def evaluate(service: Service, name: str, options: EvaluationOptions) -> Evaluat
 
 
 def _each_feature_alone(trial: Trial) -> dict[str, Scores]:
-    measure = trial.question.measure
+    distance = trial.question.distance
     return {
-        name: trial.score(trial.neighbors(measure.reweighted(alone)))
-        for name, alone in zip(measure.features.names, np.eye(len(measure.weights)), strict=True)
+        name: trial.score(trial.neighbors(distance.reweighted(alone)))
+        for name, alone in zip(distance.features.names, np.eye(len(distance.weights)), strict=True)
     }
 
 

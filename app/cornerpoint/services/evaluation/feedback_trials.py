@@ -12,11 +12,11 @@ from cornerpoint.learning.votes import TOP_VOTE, Votes, plain_likeness
 from cornerpoint.schemas.evaluation import EvaluationOptions
 from cornerpoint.schemas.feedback import FeedbackEvaluation, FeedbackTrialOptions, Retrieval
 from cornerpoint.services.evaluation.trials import Trial, plan
-from cornerpoint.services.feedback.feedback import refit_to, under
+from cornerpoint.services.feedback.feedback import refit_to, with_method
 from cornerpoint.services.feedback.shortlist import (
     NEAR_THE_QUERY,
     Ballot,
-    Lesion,
+    LesionKey,
     by_examples,
     lesion_of,
 )
@@ -61,12 +61,12 @@ def evaluate_feedback(
 
 def _rounds(
     asked: Question, diagnosis: str | None
-) -> Iterator[tuple[str, set[Lesion], Sequence[Labels]]]:
+) -> Iterator[tuple[str, set[LesionKey], Sequence[Labels]]]:
     """Yield each method's name, the lesions shown first, and twice `limit` of its results."""
     limit = asked.options.limit
     for method, combine in COMBINE.items():
-        question = under(asked, method)
-        near = nearest(question, question.measure, max(2 * limit, NEAR_THE_QUERY))
+        question = with_method(asked, method)
+        near = nearest(question, question.distance, max(2 * limit, NEAR_THE_QUERY))
         if not near.labels:
             return
         voted = near.labels[:limit]
@@ -75,9 +75,9 @@ def _rounds(
 
         likeness = [plain_likeness(TOP_VOTE * (case.diagnosis == diagnosis)) for case in voted]
         ballot = Ballot(voted, near.rows[:limit], Votes.on(asked.view.features, likeness))
-        measure = question.measure.reweighted(refit_to(question, near, ballot, method).weights)
-        yield method, shown, nearest(question, measure, 2 * limit).labels
-        hits, _ = by_examples(question, near, ballot, measure, 2 * limit)
+        distance = question.distance.reweighted(refit_to(question, near, ballot, method).weights)
+        yield method, shown, nearest(question, distance, 2 * limit).labels
+        hits, _ = by_examples(question, near, ballot, distance, 2 * limit)
         yield f"{method} + examples", shown, hits.labels
 
 

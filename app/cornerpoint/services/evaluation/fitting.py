@@ -19,11 +19,11 @@ from cornerpoint.services.runtime.mirror import View
 from cornerpoint.services.runtime.service import Service, Target
 
 
-def fit(service: Service, key: str | None, name: str) -> FittedCollection:
+def fit(service: Service, actor: str | None, name: str) -> FittedCollection:
     """Every fit starts from the descriptor's weights: an earlier fit has seen the test folds."""
     view = service.view(name)
     trial = plan(view, EvaluationOptions())
-    usual, fitted = view.standard.measure, learn(trial)
+    usual, fitted = view.defaults.distance, learn(trial)
     before = trial.neighbors(usual.reweighted(view.features.default_weights()))
     after = cross_validated_neighbors(trial, fitted)
     gain, standard_error = balanced_gain(trial.cohort, before, after, trial.queries)
@@ -41,14 +41,14 @@ def fit(service: Service, key: str | None, name: str) -> FittedCollection:
     if report["accepted"] and not np.allclose(fitted.weights, usual.weights):
         factors = view.features.named(fitted.weights / usual.scales)
         target = Target(view.id, name, view.record.revision, view.features)
-        with changing(service, target, key, "fit weights") as change:
+        with changing(service, target, actor, "fit weights") as change:
             change.set_fits([*change.record.fits, factors][-limits.UNDOABLE_FITS :])
     return {**collections.read(service, name), "fit": report}
 
 
-def undo(service: Service, key: str | None, name: str) -> Collection:
+def undo(service: Service, actor: str | None, name: str) -> Collection:
     if service.view(name).record.fits:
-        with changing(service, service.target(name), key, "undo fit") as change:
+        with changing(service, service.target(name), actor, "undo fit") as change:
             change.set_fits(change.record.fits[:-1])
     return collections.read(service, name)
 
@@ -61,7 +61,7 @@ def learn(trial: Trial) -> fitting.Fit:
     if not living.any():
         raise ConflictError(f"the cases of {view.name!r} were deleted during the fit")
 
-    whole, calibration, kept = view.features.index_layout, view.standard.calibration, _kept(view)
+    whole, calibration, kept = view.features.index_layout, view.defaults.calibration, _kept(view)
     layout = Layout(tuple(whole.sizes[f] for f in kept), tuple(whole.metrics[f] for f in kept))
     columns = np.concatenate([np.arange(whole.width)[whole.columns(f)] for f in kept])
     return fitting.fit(
@@ -76,8 +76,8 @@ def learn(trial: Trial) -> fitting.Fit:
 
 
 def cross_validated_neighbors(trial: Trial, fitted: fitting.Fit) -> IntArray:
-    measures = [trial.question.measure.reweighted(fold) for fold in fitted.fold_weights]
-    return trial.neighbors_by_fold(measures, fitted.folds)
+    distances_by_fold = [trial.question.distance.reweighted(fold) for fold in fitted.fold_weights]
+    return trial.neighbors_by_fold(distances_by_fold, fitted.folds)
 
 
 def _kept(view: View) -> list[int]:

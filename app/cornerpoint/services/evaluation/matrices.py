@@ -11,14 +11,14 @@ from cornerpoint.index.records import Selection
 from cornerpoint.schemas.evaluation import DistanceOptions, Distances
 from cornerpoint.services.runtime.mirror import View
 from cornerpoint.services.runtime.service import Service
-from cornerpoint.services.search.queries import measure_of
+from cornerpoint.services.search.queries import distance_of
 from cornerpoint.validation import refuse_unknown
 
 
 def distances(service: Service, name: str, options: DistanceOptions) -> Distances:
     view = service.view(name)
     features = view.features
-    measure = measure_of(view, options, np.ones(len(features), dtype=np.bool_))
+    distance = distance_of(view, options, np.ones(len(features), dtype=np.bool_))
     names = features.names if options.features is None else tuple(dict.fromkeys(options.features))
     refuse_unknown("feature", names, features.positions)
     columns = view.index.members(Selection()) if options.columns is None else options.columns
@@ -29,16 +29,16 @@ def distances(service: Service, name: str, options: DistanceOptions) -> Distance
     wanted = [features.positions[feature] for feature in names]
     matrices = np.empty((1 + len(names), len(rows), len(columns)))
     for row, query in enumerate(queries):
-        unscaled = measure.distances(query, cases)
-        matrices[0, row], matrices[1:, row] = measure.totals(unscaled), unscaled[:, wanted].T
+        unscaled = distance.per_feature(query, cases)
+        matrices[0, row], matrices[1:, row] = distance.totals(unscaled), unscaled[:, wanted].T
     return {
         "rows": rows,
         "columns": columns,
         "combined": matrices[0],
         "features": dict(zip(names, matrices[1:], strict=True)),
-        "weights": features.named(measure.weights),
-        "scales": features.named(measure.scales),
-        "combine": measure.combine,
+        "weights": features.named(distance.weights),
+        "scales": features.named(distance.scales),
+        "combine": distance.combine,
     }
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from cornerpoint import limits
 from cornerpoint.arrays import BoolArray, IntArray
-from cornerpoint.descriptor.measure import Measure
+from cornerpoint.descriptor.distance import Distance
 from cornerpoint.errors import InvalidError, TooLargeError
 from cornerpoint.index.records import Labels, Selection
 from cornerpoint.learning.cohort import Cohort, Draw
@@ -16,7 +16,7 @@ from cornerpoint.learning.metrics import Scores, score
 from cornerpoint.schemas.evaluation import EvaluationOptions
 from cornerpoint.schemas.search import Filter
 from cornerpoint.services.runtime.mirror import View
-from cornerpoint.services.search.queries import Question, about_case, measure_of, selection_of
+from cornerpoint.services.search.queries import Question, about_case, distance_of, selection_of
 from cornerpoint.services.search.search import answer, nearest
 
 _USUAL_QUERIES = 3_000
@@ -50,13 +50,13 @@ class Trial:
     def positions(self) -> dict[str, int]:
         return {case_id: position for position, case_id in enumerate(self.ids)}
 
-    def neighbors(self, measure: Measure) -> IntArray:
+    def neighbors(self, distance: Distance) -> IntArray:
         """Return shape (queries, limit): positions in the cohort, and -1 for none."""
-        return self.neighbors_by_fold([measure], np.zeros(len(self.ids), np.int64))
+        return self.neighbors_by_fold([distance], np.zeros(len(self.ids), np.int64))
 
-    def neighbors_by_fold(self, measures: Sequence[Measure], folds: IntArray) -> IntArray:
+    def neighbors_by_fold(self, distances_by_fold: Sequence[Distance], folds: IntArray) -> IntArray:
         """Return the same, with each query under the measure of its fold."""
-        questions = [replace(self.question, measure=measure) for measure in measures]
+        questions = [replace(self.question, distance=distance) for distance in distances_by_fold]
         found = np.full((len(self.queries.cases), self.question.options.limit), -1, np.int64)
         for place, case in enumerate(self.queries.cases):
             # Writes go on meanwhile: a deleted case finds nothing, and a new one is passed over.
@@ -89,7 +89,7 @@ class Trial:
 def plan(view: View, options: EvaluationOptions) -> Trial:
     """Choose the cases that ask and those that answer, or say why there are too few."""
     everything = np.ones(len(view.features), dtype=np.bool_)
-    measure = measure_of(view, options, everything)
+    distance = distance_of(view, options, everything)
     labels = _labeled(view)
     if not labels:
         raise InvalidError(f"no case of {view.name!r} has a diagnosis, so nothing can be scored")
@@ -103,14 +103,14 @@ def plan(view: View, options: EvaluationOptions) -> Trial:
     queries = Draw(np.flatnonzero(asking)[drawn.cases], drawn.stands_for)
     selection = replace(selection_of(view, options.filter), labeled=True)
     nothing = np.zeros(view.features.index_layout.width, np.float32)
-    question = Question(view, options, nothing, everything, measure, selection, None, {})
+    question = Question(view, options, nothing, everything, distance, selection, None, {})
     return Trial(question, ids, cohort, asking, answering, queries)
 
 
 def _ranked(question: Question) -> list[str]:
     if question.options.rerank:
         return [neighbor["id"] for neighbor in answer(question)["neighbors"]]
-    return [case.id for case in nearest(question, question.measure, question.options.limit).labels]
+    return [case.id for case in nearest(question, question.distance, question.options.limit).labels]
 
 
 def _labeled(view: View) -> list[Labels]:

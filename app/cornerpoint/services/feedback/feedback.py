@@ -14,46 +14,48 @@ from cornerpoint.services.feedback.shortlist import NEAR_THE_QUERY, Ballot, by_e
 from cornerpoint.services.feedback.teaching import teach, weights_before_votes
 from cornerpoint.services.runtime.mirror import View
 from cornerpoint.services.runtime.service import Service
-from cornerpoint.services.search.queries import Question, on_present, pose
+from cornerpoint.services.search.queries import Question, on_present, resolve_query
 from cornerpoint.services.search.search import answer, nearest, result_of, tally
 
 
-def give(service: Service, key: str | None, name: str, feedback: Feedback) -> FeedbackResult:
+def apply_feedback(
+    service: Service, actor: str | None, name: str, feedback: Feedback
+) -> FeedbackResult:
     view = service.view(name)
-    asked = _before_its_votes(pose(view, feedback))
+    asked = _before_its_votes(resolve_query(view, feedback))
     started = time.perf_counter()
     votes = {vote.id: vote.likeness for vote in feedback.votes}
     ballot = ballot_of(view, votes)
-    question = under(asked, feedback.method)
+    question = with_method(asked, feedback.method)
     count = max(feedback.limit, NEAR_THE_QUERY if feedback.examples else REFERENCE_NEIGHBORS)
-    near = nearest(question, question.measure, count)
+    near = nearest(question, question.distance, count)
     fitted = refit_to(question, near, ballot, feedback.method)
-    measure = question.measure.reweighted(fitted.weights)
+    distance = question.distance.reweighted(fitted.weights)
 
     if feedback.examples:
-        hits, scores = by_examples(question, near, ballot, measure, feedback.limit)
-        result = result_of(question, measure, hits, time.perf_counter() - started)
+        hits, scores = by_examples(question, near, ballot, distance, feedback.limit)
+        result = result_of(question, distance, hits, time.perf_counter() - started)
         result["ordered_by"] = "score"
         for neighbor, score in zip(result["neighbors"], scores.tolist(), strict=True):
             neighbor["score"] = score
     else:
         refitting_ms = (time.perf_counter() - started) * 1e3
-        result = answer(replace(question, measure=measure))
+        result = answer(replace(question, distance=distance))
         result["took_ms"] = round(result["took_ms"] + refitting_ms, 3)
 
     # The tally must not echo the clinician's own guess, so it stays that of the first search.
-    if feedback.exact and not feedback.rerank and feedback.combine == measure.combine:
+    if feedback.exact and not feedback.rerank and feedback.combine == distance.combine:
         result["diagnoses"] = tally(question, near.labels[: feedback.limit])
     else:
         result["diagnoses"] = answer(asked)["diagnoses"]
     answered = cast(FeedbackResult, {**result, "fit": fitted.after, "fit_before": fitted.before})
     if feedback.profile:  # Last, so that a refused request teaches nothing.
-        answered["profile"] = teach(question, key, feedback.profile, votes)
+        answered["profile"] = teach(question, actor, feedback.profile, votes)
     return answered
 
 
-def under(question: Question, method: Method) -> Question:
-    return replace(question, measure=replace(question.measure, combine=COMBINE[method]))
+def with_method(question: Question, method: Method) -> Question:
+    return replace(question, distance=replace(question.distance, combine=COMBINE[method]))
 
 
 def ballot_of(view: View, votes: Mapping[str, Likeness]) -> Ballot:
@@ -68,11 +70,11 @@ def ballot_of(view: View, votes: Mapping[str, Likeness]) -> Ballot:
 
 def refit_to(question: Question, near: Hits, ballot: Ballot, method: Method) -> Refit:
     """Refit the question's weights. `near` are its nearest cases under them, ten or more."""
-    measure = question.measure
-    per_scale = question.present / measure.scales
-    voted = measure.distances(question.row, ballot.rows) * per_scale
+    distance = question.distance
+    per_scale = question.present / distance.scales
+    voted = distance.per_feature(question.row, ballot.rows) * per_scale
     reference = near.distances[:REFERENCE_NEIGHBORS] * per_scale
-    return refit(method, voted, reference, ballot.votes, measure.weights)
+    return refit(method, voted, reference, ballot.votes, distance.weights)
 
 
 def _before_its_votes(question: Question) -> Question:
@@ -82,5 +84,5 @@ def _before_its_votes(question: Question) -> Question:
     weights = weights_before_votes(question, options.profile)
     if weights is None:
         return question
-    measure = question.measure.reweighted(on_present(weights, question.present))
-    return replace(question, measure=measure)
+    distance = question.distance.reweighted(on_present(weights, question.present))
+    return replace(question, distance=distance)

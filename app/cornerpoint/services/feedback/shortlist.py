@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
+from cornerpoint.descriptor.distance import Distance
 from cornerpoint.descriptor.features import HISTOGRAM
-from cornerpoint.descriptor.measure import Measure
 from cornerpoint.index.records import Hits, Labels
-from cornerpoint.learning.embedding import Chart, survey
+from cornerpoint.learning.embedding import PolarEmbedding, fit_center
 from cornerpoint.learning.examples import Examples
 from cornerpoint.learning.votes import TOP_VOTE, Votes
 from cornerpoint.services.runtime.mirror import View
@@ -23,10 +23,10 @@ _SURVEYED_CASES = 512
 # The center of a few cases would give them away after their deletion, so it is never stored.
 _TOO_FEW_TO_STORE = 16
 
-Lesion = tuple[bool, str]
+LesionKey = tuple[bool, str]
 
 
-def lesion_of(case: Labels) -> Lesion:
+def lesion_of(case: Labels) -> LesionKey:
     """A case with no lesion id is a lesion of its own."""
     return case.lesion_id is None, case.lesion_id or case.id
 
@@ -40,17 +40,19 @@ class Ballot(NamedTuple):
 
 
 def by_examples(
-    question: Question, near: Hits, ballot: Ballot, refitted: Measure, limit: int
+    question: Question, near: Hits, ballot: Ballot, refitted: Distance, limit: int
 ) -> tuple[Hits, FloatArray]:
     """Return the best cases, with their distances under `refitted`, and their ascending scores.
 
     `near` are the cases nearest to the query before the votes.
     """
-    examples = Examples(_chart(question), question.row, ballot.rows, _on_index(question, ballot))
-    weights = question.measure.weights
+    examples = Examples(
+        _embedding(question), question.row, ballot.rows, _on_index(question, ballot)
+    )
+    weights = question.distance.weights
     weights = weights + ballot.votes.graded * (refitted.weights - weights)
     # Summed terms prune far better than their maximum, and the chart sums them too.
-    weighting = question.view.standard.without_transport(
+    weighting = question.view.defaults.without_transport(
         replace(refitted, weights=weights, combine="sum")
     )
     ideal = question.view.index.search(
@@ -60,9 +62,9 @@ def by_examples(
     admitted = _admitted(question, near, ballot.labels)
     labels = [*(ballot.labels[at] for at in admitted), *near.labels, *ideal.labels]
     rows = np.vstack([ballot.rows[admitted], near.rows, ideal.rows])
-    distances = refitted.distances(question.row, rows)
+    distances = refitted.per_feature(question.row, rows)
     totals = refitted.totals(distances)
-    usual = float(refitted.totals(refitted.distances(question.row, ballot.rows)).mean())
+    usual = float(refitted.totals(refitted.per_feature(question.row, ballot.rows)).mean())
     votes = examples.predicted_votes(rows, totals, usual)
     votes[: len(admitted)] = ballot.votes.counts[admitted]
     scores = 1 - votes / TOP_VOTE
@@ -81,23 +83,23 @@ def _on_index(question: Question, ballot: Ballot) -> Votes:
     return replace(votes, aspects=[*votes.aspects, votes.aspects[features.positions[HISTOGRAM]]])
 
 
-def _chart(question: Question) -> Chart:
+def _embedding(question: Question) -> PolarEmbedding:
     """Weigh as before the votes: weights refitted to ten cases predict new ones worse."""
-    view, measure = question.view, question.measure
-    own_scales = view.standard.scales(measure.color_metric)
-    weights = replace(measure, scales=measure.scales / own_scales).weighting.factors
+    view, distance = question.view, question.distance
+    own_scales = view.defaults.scales(distance.color_metric)
+    weights = replace(distance, scales=distance.scales / own_scales).weighting.factors
     if len(view.index) <= _TOO_FEW_TO_STORE:
-        found = _survey(view)
+        found = _center(view)
     else:
-        found = view.standard.statistic("center", lambda: _survey(view))
-    return Chart.of(view.features.index_layout, measure.units, found, weights)
+        found = view.defaults.statistic("center", lambda: _center(view))
+    return PolarEmbedding.of(view.features.index_layout, distance.units, found, weights)
 
 
-def _survey(view: View) -> FloatArray:
-    features, standard = view.features, view.standard
-    vectors = (case.vector for case in standard.statistics.sample(_SURVEYED_CASES))
+def _center(view: View) -> FloatArray:
+    features, defaults = view.features, view.defaults
+    vectors = (case.vector for case in defaults.statistics.sample(_SURVEYED_CASES))
     rows = features.indexed(vector_rows(vectors, features.layout.width))
-    return survey(features.index_layout, standard.calibration.units, rows)
+    return fit_center(features.index_layout, defaults.calibration.units, rows)
 
 
 def _admitted(question: Question, near: Hits, voted: Sequence[Labels]) -> list[int]:
@@ -116,7 +118,7 @@ def _best_of_each_lesion(
 ) -> list[int]:
     """Return the `limit` best and their ties. The first `voted` oust their lesions' others."""
     order = np.argsort(scores, kind="stable")
-    best: dict[Lesion, int] = {}
+    best: dict[LesionKey, int] = {}
     for at in [*order[order < voted].tolist(), *order[order >= voted].tolist()]:
         best.setdefault(lesion_of(labels[at]), at)
     chosen = np.array(list(best.values()), np.int64)

@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import FloatArray
-from cornerpoint.descriptor.measure import normalized
+from cornerpoint.descriptor.distance import normalized
 from cornerpoint.errors import NotFoundError
 from cornerpoint.learning.pooling import FARTHEST_IN_SCALES
 from cornerpoint.learning.votes import Likeness
@@ -36,9 +36,11 @@ def weights_before_votes(question: Question, name: str) -> FloatArray | None:
     return weights_of(view, refitted(with_query(profile, view.features, earlier, sign=-1)))
 
 
-def teach(question: Question, key: str | None, name: str, votes: Mapping[str, Likeness]) -> Profile:
+def teach(
+    question: Question, actor: str | None, name: str, votes: Mapping[str, Likeness]
+) -> Profile:
     """Keep `votes`, by case id, and refit. Those that the profile has already change nothing."""
-    view, usual, query = question.view, question.view.standard.measure, _query_key(question)
+    view, usual, query = question.view, question.view.defaults.distance, _query_key(question)
     with locked(view) as connection:
         profile = profiles.find(connection, view.id, name) or untaught(
             name, usual.weights, usual.scales
@@ -66,7 +68,7 @@ def teach(question: Question, key: str | None, name: str, votes: Mapping[str, Li
         profiles.save(connection, view.id, profile)
         profiles.replace_votes(connection, view.id, name, replaced, step)
         profiles.add_votes(connection, view.id, name, new)
-        changes.record(connection, key, "vote", view.name, [name])
+        changes.record(connection, actor, "vote", view.name, [name])
     return shown(view, profile)
 
 
@@ -74,7 +76,7 @@ def _brought_up_to_date(
     connection: Connection, view: View, profile: ProfileRecord
 ) -> ProfileRecord:
     """Pull toward the collection's weights of today. The sums keep their scales while they can."""
-    usual = view.standard.measure
+    usual = view.defaults.distance
     drift = usual.scales / profile.scales
     if max(drift.max(), 1 / drift.min()) > _STALE_SCALES:
         history = profiles.history(connection, view.id, profile.name)
@@ -93,7 +95,7 @@ def _query_key(question: Question) -> str:
 
 def _distances(connection: Connection, question: Question, case_ids: list[str]) -> FloatArray:
     """Measure the cases as they are under the lock, and by the collection's own color metric."""
-    view, usual = question.view, question.view.standard.measure
+    view, usual = question.view, question.view.defaults.distance
     wanted = case_ids if question.case_id is None else [*case_ids, question.case_id]
     found = cases.find(connection, view.id, wanted)
     for case_id in wanted:
@@ -102,6 +104,6 @@ def _distances(connection: Connection, question: Question, case_ids: list[str]) 
     vectors = (found[case_id].vector for case_id in wanted)
     rows = view.features.indexed(cases.vector_rows(vectors, view.features.layout.width))
     query = question.row if question.case_id is None else rows[-1]
-    distances = usual.distances(query, rows[: len(case_ids)]) * question.present
+    distances = usual.per_feature(query, rows[: len(case_ids)]) * question.present
     capped: FloatArray = np.minimum(distances, FARTHEST_IN_SCALES * usual.scales)
     return capped

@@ -8,8 +8,8 @@ import numpy as np
 from cornerpoint.arrays import FloatArray
 from cornerpoint.descriptor.calibration import Calibration, sample_pairs, typical
 from cornerpoint.descriptor.definitions import ColorMetric
+from cornerpoint.descriptor.distance import Distance, normalized
 from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
-from cornerpoint.descriptor.measure import Measure, normalized
 from cornerpoint.descriptor.typicality import PROBES, Typicality, rival_distances
 from cornerpoint.errors import InvalidError
 from cornerpoint.index.cases import CaseIndex
@@ -22,7 +22,7 @@ _TRANSPORT_PAIRS = 512
 _MEASURED_WHILE_WAITING = 10_000
 
 
-class Standard:
+class CollectionDefaults:
     def __init__(
         self,
         features: FeatureSet,
@@ -36,7 +36,7 @@ class Standard:
         self._typicality: tuple[FloatArray, Typicality] | None = None
 
     @cached_property
-    def measure(self) -> Measure:
+    def distance(self) -> Distance:
         """How cases are compared when a query says nothing."""
         features, scales = self.features, self.scales(self.features.color_metric)
         weights = features.default_weights()
@@ -44,11 +44,11 @@ class Standard:
             # A fit keeps weight ÷ scale, so that new scales leave its effect as it was.
             weights = normalized(features.ordered(self._fits[-1], "weights") * scales)
         units = self.calibration.units
-        return Measure(features, weights, scales, units, "sum", features.color_metric)
+        return Distance(features, weights, scales, units, "sum", features.color_metric)
 
     @cached_property
     def usual_weighting(self) -> Weighting:
-        return self.without_transport(self.measure)
+        return self.without_transport(self.distance)
 
     def scales(self, color_metric: ColorMetric) -> FloatArray:
         """Return shape (features,), with the histogram's scale under `color_metric`."""
@@ -68,7 +68,7 @@ class Standard:
         """Return numbers that are measured once for this calibration."""
         return self.statistics.current(name, self._generation, measuring)
 
-    def percentiles(self, measure: Measure, totals: FloatArray) -> list[float | None]:
+    def percentiles(self, distance: Distance, totals: FloatArray) -> list[float | None]:
         """Place `totals` among the collection's own distances to the nearest other lesion."""
         if len(self._index) <= _MEASURED_WHILE_WAITING:
             rivals: FloatArray | None = self.statistic("nearest", self._rival_distances)
@@ -79,15 +79,15 @@ class Standard:
         known = self._typicality
         if known is None or known[0] is not rivals:
             known = self._typicality = rivals, Typicality(rivals, self.features.index_layout)
-        return known[1].percentiles(self.without_transport(measure), totals)
+        return known[1].percentiles(self.without_transport(distance), totals)
 
-    def without_transport(self, measure: Measure) -> Weighting:
+    def without_transport(self, distance: Distance) -> Weighting:
         """Under its own scale, `quadratic` is a close and cheap stand-in for the transports."""
-        if measure.color_metric in {"l1", "quadratic"}:
-            return measure.weighting
-        scales = measure.scales.copy()
+        if distance.color_metric in {"l1", "quadratic"}:
+            return distance.weighting
+        scales = distance.scales.copy()
         scales[self.features.positions[HISTOGRAM]] = self.calibration.scales[-1]
-        return replace(measure, scales=scales, color_metric="quadratic").weighting
+        return replace(distance, scales=scales, color_metric="quadratic").weighting
 
     def _rival_distances(self) -> FloatArray:
         if len(self._index) > _MEASURED_WHILE_WAITING:
@@ -103,7 +103,7 @@ class Standard:
         vectors = (case.vector for case in self.statistics.sample(_TRANSPORT_PAIRS))
         rows = features.indexed(vector_rows(vectors, features.layout.width))
         ones = np.ones(len(features))
-        measure = Measure(features, ones, ones, self.calibration.units, "sum", color_metric)
+        distance = Distance(features, ones, ones, self.calibration.units, "sum", color_metric)
         pairs = zip(*sample_pairs(len(rows), _TRANSPORT_PAIRS), strict=True)
-        distances = [measure.distances(rows[a], rows[b : b + 1])[0] for a, b in pairs]
+        distances = [distance.per_feature(rows[a], rows[b : b + 1])[0] for a, b in pairs]
         return typical(np.reshape(distances, (-1, len(features))))[[features.positions[HISTOGRAM]]]

@@ -7,7 +7,7 @@ from cornerpoint.descriptor.calibration import Calibration
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import NotFoundError
 from cornerpoint.index.cases import CaseIndex
-from cornerpoint.services.runtime.defaults import Standard
+from cornerpoint.services.runtime.defaults import CollectionDefaults
 from cornerpoint.services.runtime.diagram_cache import DiagramCache
 from cornerpoint.services.runtime.statistics import Statistics
 from cornerpoint.storage import cases, collections
@@ -31,7 +31,7 @@ class View:
     features: FeatureSet
     index: CaseIndex
     database: Database
-    standard: Standard
+    defaults: CollectionDefaults
     """Its scales and default weights."""
     diagram_cache: DiagramCache
 
@@ -73,16 +73,18 @@ class Mirror:
             if record is None or record.id != self.id:
                 raise no_such_collection(self.name)
             if old and old.record.generation == record.generation:
-                standard = old.standard
+                defaults = old.defaults
             else:
                 calibration = Calibration.loads(record.calibration)
-                standard = Standard(features, record, calibration, index, self._statistics)
+                defaults = CollectionDefaults(
+                    features, record, calibration, index, self._statistics
+                )
             # A first load that broke off may have left cases behind, so an empty index decides.
             deleted = cases.deleted_since(connection, self.id, since) if len(index) else []
             if deleted:
                 index.apply([], cases.vector_rows([], features.index_layout.width), deleted)
             many, width = record.revision - since > _FEW_REVISIONS, features.layout.width
-            with index.loading(record.case_count - len(index), standard.usual_weighting):
+            with index.loading(record.case_count - len(index), defaults.usual_weighting):
                 for labels, rows in cases.written_since(
                     connection, self.id, since, width, many=many
                 ):
@@ -94,6 +96,6 @@ class Mirror:
             features,
             index,
             self._database,
-            standard,
+            defaults,
             self._diagram_cache,
         )

@@ -39,7 +39,7 @@ class Service:
             raise
 
     def target(self, name: str) -> Target:
-        with self.database.glance() as connection:
+        with self.database.autocommit() as connection:
             stamp = collections.stamp(connection, name)
         if stamp is None:
             self.forget(lambda mirror: mirror.name == name)
@@ -66,7 +66,7 @@ class Service:
             raise
 
     def names(self) -> list[str]:
-        with self.database.glance() as connection:
+        with self.database.autocommit() as connection:
             return collections.names(connection)
 
     def forget(self, gone: Callable[[Mirror], bool]) -> None:

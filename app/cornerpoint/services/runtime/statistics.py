@@ -29,7 +29,7 @@ class Statistics:
 
     def sample(self, size: int) -> list[CaseRecord]:
         """Return the collection's seeded sample of cases."""
-        with self._database.glance() as connection:
+        with self._database.autocommit() as connection:
             return cases.sample(connection, self._id, size)
 
     def current(self, name: str, generation: int, measuring: Measuring) -> FloatArray:
@@ -76,7 +76,7 @@ class Statistics:
     def _latest(self, name: str, generation: int) -> tuple[int, FloatArray] | None:
         known = self._known.get(name)
         if known is None or known[0] < generation:
-            with self._database.glance() as connection:
+            with self._database.autocommit() as connection:
                 stored = statistics.read(connection, self._id, name)
             if stored and (known is None or stored[0] > known[0]):
                 known = self._known[name] = stored

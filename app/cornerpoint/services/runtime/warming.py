@@ -16,7 +16,7 @@ from cornerpoint.imaging.lesion import read_lesion
 from cornerpoint.imaging.synthetic import synthetic_lesion
 from cornerpoint.index import cases
 from cornerpoint.index.layout import Layout, Metric
-from cornerpoint.learning.embedding import Chart, gaps, survey
+from cornerpoint.learning.embedding import PolarEmbedding, fit_center, gaps
 from cornerpoint.learning.solver import nonnegative_least_squares
 from cornerpoint.topology.bottleneck import bottleneck_matching
 from cornerpoint.topology.sketches import lower_bounds
@@ -50,7 +50,7 @@ def _bounding() -> None:
 def _voting() -> None:
     nonnegative_least_squares(np.eye(2), np.ones(2), np.ones(2))
     layout, rows, ones = Layout((1,), (Metric.L1,)), np.ones((1, 1), np.float32), np.ones(1)
-    places = Chart.of(layout, ones, survey(layout, ones, rows), ones).places(rows)
+    places = PolarEmbedding.of(layout, ones, fit_center(layout, ones, rows), ones).places(rows)
     gaps(places, places)
 
 

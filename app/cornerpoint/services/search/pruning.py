@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from cornerpoint.arrays import FloatArray, IntArray
-from cornerpoint.descriptor.measure import Measure
+from cornerpoint.descriptor.distance import Distance
 from cornerpoint.index.records import Labels
 
 _BATCH = 16
@@ -26,7 +26,7 @@ def nearest_within_bounds(
     labels: Sequence[Labels],
     bounds: FloatArray,
     distances_of: Callable[[IntArray], FloatArray],
-    measure: Measure,
+    distance: Distance,
     limit: int,
     one_per_lesion: bool,
 ) -> Survivors:
@@ -41,7 +41,7 @@ def nearest_within_bounds(
         batch, waiting = waiting[:size], waiting[size:]
         batch = batch[bounds[batch] <= threshold]
         distances = distances_of(batch)
-        totals = measure.totals(distances)
+        totals = distance.totals(distances)
         for at in np.flatnonzero(totals <= threshold):
             kept.append((float(totals[at]), labels[batch[at]].id, int(batch[at]), distances[at]))
         kept.sort(key=lambda case: case[:2])
@@ -58,7 +58,7 @@ def nearest_within_bounds(
 
     return Survivors(
         np.array([case[2] for case in kept], dtype=np.int64),
-        np.reshape([case[3] for case in kept], (-1, len(measure.weights))),
+        np.reshape([case[3] for case in kept], (-1, len(distance.weights))),
         np.array([case[0] for case in kept]),
         threshold,
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cornerpoint.arrays import BoolArray, Diagram, Float32Array, FloatArray
-from cornerpoint.descriptor.measure import Measure, normalized
+from cornerpoint.descriptor.distance import Distance, normalized
 from cornerpoint.descriptor.vectors import Description, describe
 from cornerpoint.errors import InvalidError, NotFoundError
 from cornerpoint.index.records import Condition, Labels, Selection
@@ -25,14 +25,14 @@ class Question:
     """As the index holds rows; zeros where a feature is absent."""
     present: BoolArray
     """Shape (features,)."""
-    measure: Measure
+    distance: Distance
     selection: Selection
     case_id: str | None
     diagrams: Mapping[str, Diagram]
     """As they were sent. Those of `case_id` are in the database."""
 
 
-def pose(view: View, query: Query) -> Question:
+def resolve_query(view: View, query: Query) -> Question:
     require_descriptor(view.features, query.descriptor_id)
     if query.case_id is None:
         return about_description(
@@ -43,17 +43,17 @@ def pose(view: View, query: Query) -> Question:
         raise NotFoundError(f"case_id: there is no case {query.case_id!r} in {view.name!r}")
     everything = np.ones(len(view.features), dtype=np.bool_)
     selection = selection_of(view, query.filter, query.lesion_id)
-    measure = measure_of(view, query, everything)
-    question = Question(view, query, rows[0], everything, measure, selection, None, {})
+    distance = distance_of(view, query, everything)
+    question = Question(view, query, rows[0], everything, distance, selection, None, {})
     return about_case(question, labels[0], rows[0])
 
 
 def about_description(view: View, subject: Subject, description: Description) -> Question:
     row, present, diagrams = description
     indexed = view.features.indexed_query(row)
-    measure = measure_of(view, subject, present)
+    distance = distance_of(view, subject, present)
     selection = selection_of(view, subject.filter, subject.lesion_id)
-    return Question(view, subject, indexed, present, measure, selection, None, diagrams)
+    return Question(view, subject, indexed, present, distance, selection, None, diagrams)
 
 
 def about_case(question: Question, labels: Labels, row: Float32Array) -> Question:
@@ -65,8 +65,8 @@ def about_case(question: Question, labels: Labels, row: Float32Array) -> Questio
     return replace(question, row=row, case_id=labels.id, selection=selection)
 
 
-def measure_of(view: View, options: MeasureOptions, present: BoolArray) -> Measure:
-    features, usual = view.features, view.standard.measure
+def distance_of(view: View, options: MeasureOptions, present: BoolArray) -> Distance:
+    features, usual = view.features, view.defaults.distance
     if options.weights is not None:
         weights = features.ordered(options.weights, "weights") * present
         if not weights.any():
@@ -78,11 +78,11 @@ def measure_of(view: View, options: MeasureOptions, present: BoolArray) -> Measu
         learned = profiles.profile_weights(view, named) if named else usual.weights
         weights = on_present(learned, present)
     color_metric = options.color_metric or usual.color_metric
-    scales = view.standard.scales(color_metric)
+    scales = view.defaults.scales(color_metric)
     if options.scales:
         fixed = features.ordered(options.scales, "scales")
         scales = np.where(fixed > 0, fixed, scales)
-    return Measure(
+    return Distance(
         features, normalized(weights), scales, usual.units, options.combine, color_metric
     )
 

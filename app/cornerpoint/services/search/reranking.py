@@ -9,7 +9,7 @@ import numpy as np
 from cornerpoint import limits
 from cornerpoint.arrays import FloatArray, IntArray
 from cornerpoint.descriptor.calibration import sample_pairs, typical
-from cornerpoint.descriptor.measure import Measure
+from cornerpoint.descriptor.distance import Distance
 from cornerpoint.errors import InvalidError, NotFoundError, TooLargeError
 from cornerpoint.index.records import Hits
 from cornerpoint.services.runtime.diagram_cache import (
@@ -35,7 +35,7 @@ _SCALE_POINTS = 128
 class Reranked(NamedTuple):
     hits: Hits
     """In the new order, with the distances of their vectors."""
-    measure: Measure
+    distance: Distance
     """With the bottleneck distance's scales in place of the polynomial features'."""
     distances: FloatArray
     """Shape (n, features). A polynomial feature that weighs nothing is not measured anew."""
@@ -51,10 +51,12 @@ def rerank(question: Question, candidates: Hits) -> Reranked:
     if question.case_id is None and not question.diagrams:
         raise InvalidError("rerank: the query has only vectors; send its `diagrams`")
     columns = np.array([features.positions[name] for name in names])
-    weighed = {names[slot]: int(slot) for slot in np.flatnonzero(question.measure.weights[columns])}
-    scales = question.measure.scales.copy()
-    scales[columns] = view.standard.statistic("bottleneck", lambda: _typical_distances(view))
-    measure = replace(question.measure, scales=scales)
+    weighed = {
+        names[slot]: int(slot) for slot in np.flatnonzero(question.distance.weights[columns])
+    }
+    scales = question.distance.scales.copy()
+    scales[columns] = view.defaults.statistic("bottleneck", lambda: _typical_distances(view))
+    distance = replace(question.distance, scales=scales)
 
     places = {case.id: place for place, case in enumerate(candidates.labels)}
     with view.database.reading() as connection:
@@ -83,7 +85,7 @@ def rerank(question: Question, candidates: Hits) -> Reranked:
 
         labels, limit = [candidates.labels[place] for place in alive], question.options.limit
         found = nearest_within_bounds(
-            labels, measure.totals(distances), distances_of, measure, limit, one_per_lesion=True
+            labels, distance.totals(distances), distances_of, distance, limit, one_per_lesion=True
         )
 
     kept = alive[found.places]
@@ -94,7 +96,7 @@ def rerank(question: Question, candidates: Hits) -> Reranked:
         candidates.totals[kept],
         candidates.exact,
     )
-    return Reranked(hits, measure, found.distances, found.totals)
+    return Reranked(hits, distance, found.distances, found.totals)
 
 
 def _check(

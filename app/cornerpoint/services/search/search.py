@@ -11,8 +11,8 @@ import numpy as np
 import orjson
 
 from cornerpoint import limits
+from cornerpoint.descriptor.distance import Distance
 from cornerpoint.descriptor.features import HISTOGRAM
-from cornerpoint.descriptor.measure import Measure
 from cornerpoint.descriptor.vectors import describe_lesion, present_vectors, require_preset
 from cornerpoint.errors import TooLargeError, located
 from cornerpoint.imaging.lesion import read_lesion
@@ -21,13 +21,13 @@ from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Quer
 from cornerpoint.services.cases.photographs import facts_of
 from cornerpoint.services.collections import require_descriptor
 from cornerpoint.services.runtime.service import Service
-from cornerpoint.services.search.queries import Question, about_description, pose
+from cornerpoint.services.search.queries import Question, about_description, resolve_query
 from cornerpoint.services.search.reranking import rerank
 from cornerpoint.services.search.transport import nearest_by_transport
 
 
 def search(service: Service, name: str, query: Query) -> Result:
-    return answer(pose(service.view(name), query))
+    return answer(resolve_query(service.view(name), query))
 
 
 def search_many(service: Service, name: str, queries: Sequence[Query]) -> list[Result]:
@@ -39,7 +39,7 @@ def search_many(service: Service, name: str, queries: Sequence[Query]) -> list[R
     view, results = service.view(name), []
     for row, query in enumerate(queries):
         with located(f"queries[{row}]"):
-            results.append(answer(pose(view, query)))
+            results.append(answer(resolve_query(view, query)))
     return results
 
 
@@ -63,8 +63,8 @@ def answer(question: Question) -> Result:
     if question.options.rerank:
         return _answer_by_bottleneck(question, question.options.rerank.candidates)
     started = time.perf_counter()
-    hits = nearest(question, question.measure, question.options.limit)
-    return result_of(question, question.measure, hits, time.perf_counter() - started)
+    hits = nearest(question, question.distance, question.options.limit)
+    return result_of(question, question.distance, hits, time.perf_counter() - started)
 
 
 def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
@@ -73,11 +73,11 @@ def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
     # With room for every picture, the bottleneck distance alone decides, and the answer is exact.
     outright = count >= len(question.view.index) - (question.case_id is not None)
     asked = replace(question, selection=replace(question.selection, one_per_lesion=not outright))
-    hits = nearest(asked, question.measure, count)
+    hits = nearest(asked, question.distance, count)
     found = rerank(question, replace(hits, exact=hits.exact and outright))
-    result = result_of(question, question.measure, found.hits, time.perf_counter() - started)
+    result = result_of(question, question.distance, found.hits, time.perf_counter() - started)
 
-    features, weighed = question.view.features, np.flatnonzero(question.measure.weights)
+    features, weighed = question.view.features, np.flatnonzero(question.distance.weights)
     names = [features.names[f] for f in weighed]
     for neighbor, total, distances in zip(
         result["neighbors"],
@@ -87,26 +87,26 @@ def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
     ):
         neighbor["rerank_distance"] = total
         neighbor["rerank_distances"] = dict(zip(names, distances, strict=True))
-    result["rerank_scales"] = features.named(found.measure.scales)
+    result["rerank_scales"] = features.named(found.distance.scales)
     result["ordered_by"] = "rerank_distance"
     return result
 
 
-def nearest(question: Question, measure: Measure, limit: int) -> Hits:
+def nearest(question: Question, distance: Distance, limit: int) -> Hits:
     """Return the nearest cases under `measure`, with distances of shape (n, features)."""
     index, row, selection = question.view.index, question.row, question.selection
-    by_transport = measure.color_metric in {"reduced", "emd"}
-    if by_transport and measure.weights[measure.features.positions[HISTOGRAM]] > 0:
-        return nearest_by_transport(index, row, measure, limit, selection)
-    hits = index.search(row, measure.weighting, limit, selection, question.options.exact)
-    distances = measure.from_index(row, hits.rows, hits.distances)
+    by_transport = distance.color_metric in {"reduced", "emd"}
+    if by_transport and distance.weights[distance.features.positions[HISTOGRAM]] > 0:
+        return nearest_by_transport(index, row, distance, limit, selection)
+    hits = index.search(row, distance.weighting, limit, selection, question.options.exact)
+    distances = distance.from_index(row, hits.rows, hits.distances)
     return Hits(hits.labels, hits.rows, distances, hits.totals, hits.exact)
 
 
-def result_of(question: Question, measure: Measure, hits: Hits, seconds: float) -> Result:
-    features, present = measure.features, np.flatnonzero(question.present)
+def result_of(question: Question, distance: Distance, hits: Hits, seconds: float) -> Result:
+    features, present = distance.features, np.flatnonzero(question.present)
     names = [features.names[f] for f in present]
-    percentiles = question.view.standard.percentiles(measure, hits.totals)
+    percentiles = question.view.defaults.percentiles(distance, hits.totals)
     neighbors: list[Neighbor] = [
         {
             "id": labels.id,
@@ -127,9 +127,9 @@ def result_of(question: Question, measure: Measure, hits: Hits, seconds: float) 
     ]
     return {
         "neighbors": neighbors,
-        "weights": dict(zip(names, measure.weights[present].tolist(), strict=True)),
-        "scales": features.named(measure.scales),
-        "combine": measure.combine,
+        "weights": dict(zip(names, distance.weights[present].tolist(), strict=True)),
+        "scales": features.named(distance.scales),
+        "combine": distance.combine,
         "ordered_by": "distance",
         "diagnoses": tally(question, hits.labels),
         "exact": hits.exact,

@@ -20,7 +20,7 @@ def normalized(weights: FloatArray) -> FloatArray:
 
 
 @dataclass(frozen=True)
-class Measure:
+class Distance:
     """D(q, x) = Σ or max of weights · d(q, x) ÷ scales. Rows are those of the index."""
 
     features: FeatureSet
@@ -53,7 +53,7 @@ class Measure:
         """Return D, shape (...,), from unscaled `distances`, shape (..., features)."""
         return Weighting(self.factors, self.units, self.combine).total(distances)
 
-    def distances(self, query: Float32Array, rows: Float32Array) -> FloatArray:
+    def per_feature(self, query: Float32Array, rows: Float32Array) -> FloatArray:
         """Return each feature's unscaled distance, shape (n, features)."""
         indexed = feature_distances(self.features.index_layout, self.units, query, rows)
         return self.from_index(query, rows, indexed)
