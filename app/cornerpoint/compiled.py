@@ -28,14 +28,14 @@ def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Res
 
 
 def summing_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Compile `function`, letting sums be reordered into vector lanes. Infinities stay valid."""
+    """Compile `function`, letting sums be reordered for SIMD. Infinities stay valid."""
     return _compiled(function, fastmath={"reassoc", "contract", "nsz"})
 
 
 def inner_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Compile a `function` that only kernels call, and that neither makes nor returns an array.
 
-    It counts no references to its arguments, which can cost more than a short function's own work.
+    It skips reference counting, which can cost more than a short function's own work.
     """
     return _compiled(function, _nrt=False, no_cpython_wrapper=True)
 
@@ -43,7 +43,7 @@ def inner_kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments
 def _compiled(
     function: Callable[_Arguments, _Result], **options: Any
 ) -> Callable[_Arguments, _Result]:
-    # Numba's cache sees changes to a kernel's own file only, and not to what it took from others.
+    # Numba's cache notices changes to a kernel's own file only. The digest covers its imports.
     function.__qualname__ += f"_{_digest(function.__module__)}"
     # Without the GIL, requests run on every core. Python's error model would guard each division.
     dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)

@@ -21,7 +21,7 @@ from cornerpoint.topology.kd_tree import (
     take_all,
 )
 
-# Keys in the tree. As NumPy integers they are no literals, for each of which Numba compiles anew.
+# Keys in the tree. Plain integers would make Numba compile the callee once for each value.
 _GONE, _PRESENT, _FREE = np.array([REMOVED, 0, 1])
 
 
@@ -33,7 +33,7 @@ def cover_by_bisecting(
     The search builds on `start`: for each point of `other`, a row of `own` within `floor`, or -1.
     """
     tree = plant(other)
-    # Neighbors in space become neighbors in memory.
+    # The tree's order puts nearby points side by side in memory.
     rows = plant(own).rows
     rows = rows[rows >= 0]
     points = own[rows]
@@ -115,8 +115,8 @@ def _match(
 
         reached, count = _lay_out(points, tree, owners, limit, queue, roots, taken, layers)
         if count == reached - roots:
-            # These points have fewer neighbors than they are many, until one gains a neighbor or
-            # may go to the diagonal.
+            # These points outnumber their neighbors (Hall's condition fails). That lasts until the
+            # threshold gives one of them a new neighbor, or lets it go to the diagonal.
             for row in queue[:reached]:
                 high = min(high, halves[row])
                 _, high = find(tree, points[row, 0], points[row, 1], _PRESENT, limit, high)

@@ -31,19 +31,32 @@ class Cover(NamedTuple):
 
 
 def bottleneck_distance(a: ArrayLike, b: ArrayLike) -> float:
-    """Return the distance of two diagrams, shapes (n, 2) and (m, 2), of any values.
+    """Return the least, over all matchings, of the greatest L∞ distance that a point is moved.
 
-    Cornerlines match only cornerlines, so unequal numbers of them give infinity.
+    A point may also go to the diagonal. Cornerlines match only cornerlines, so unequal numbers of
+    them give infinity.
+
+    Parameters
+    ----------
+    a, b : diagrams of any values, shapes (n, 2) and (m, 2). A cornerline's death is `inf`.
+
+    References
+    ----------
+    *Symmetric functions for fast image retrieval with persistent homology*, section 2.
     """
     distance = _scanned_distance(as_pairs(a), as_pairs(b))
     return bottleneck_matching(a, b)[0] if math.isnan(distance) else distance
 
 
 def bottleneck_matching(a: ArrayLike, b: ArrayLike) -> tuple[float, IntArray]:
-    """Return the distance, and pairs of a row of `a` and a row of `b`, shape (pairs, 2).
+    """Return the `bottleneck_distance`, and pairs of a row of `a` and a row of `b`, shape (p, 2).
 
     Each row is in exactly one pair, and -1 stands for the diagonal. There are no pairs when the
     distance is infinite.
+
+    Parameters
+    ----------
+    a, b : diagrams of any values, shapes (n, 2) and (m, 2).
     """
     diagram_a, diagram_b = check_diagram(a, None), check_diagram(b, None)
     points_a, rows_a, births_a, lines_a = order_by_lifetime(diagram_a)
@@ -81,7 +94,7 @@ def _cornerline_distance(births_a: FloatArray, births_b: FloatArray) -> float:
 
 @kernel
 def _scanned_distance(a: Diagram, b: Diagram) -> float:
-    """Settle the usual case in one call, since each costs as much as a scan. Else return NaN."""
+    """Return the distance if scans find it, else NaN. One kernel saves the cost of five calls."""
     if max(first_invalid(a, -math.inf, math.inf), first_invalid(b, -math.inf, math.inf)) >= 0:
         return math.nan
     points_a, _, births_a, _ = order_by_lifetime(a)

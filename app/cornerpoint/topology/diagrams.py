@@ -34,8 +34,13 @@ def check_diagram(points: ArrayLike, value_range: ValueRange | None) -> Diagram:
 def finite_points(diagram: ArrayLike, value_range: ValueRange = UNIT_RANGE) -> FloatArray:
     """Return the points that a diagram's vector and summary are made of, shape (N, 2), in order.
 
-    `value_range` is mapped onto [0, 1]. A cornerline ends at the greatest finite death, or at 1
-    when there is none. Whatever then has no lifetime is dropped.
+    A cornerline ends at the greatest finite death, or at 1 when there is none. Whatever then has no
+    lifetime is dropped.
+
+    Parameters
+    ----------
+    diagram : rows of (birth, death), shape (n, 2). A cornerline's death is `inf`.
+    value_range : the least and greatest value of the filtering function, which become 0 and 1.
     """
     low, high = value_range
     return _finite_points(check_diagram(diagram, value_range), float(low), float(high - low))

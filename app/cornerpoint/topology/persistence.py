@@ -65,7 +65,12 @@ class Persistence(NamedTuple):
 
 
 def persistence(filtration: Filtration) -> Persistence:
-    """Pair births with deaths by the elder rule. Points with birth = death are left out."""
+    """Pair births with deaths by the elder rule. Points with birth = death are left out.
+
+    References
+    ----------
+    *Symmetric functions for fast image retrieval with persistent homology*, section 2.
+    """
     levels = np.ascontiguousarray(filtration.levels)
     inside = np.ascontiguousarray(filtration.inside, dtype=np.bool_)
     return Persistence(*_pair(levels, inside, filtration.bottom, filtration.top))
@@ -108,8 +113,8 @@ def _pair(levels: Levels, inside: BoolArray, bottom: int, top: int) -> tuple[Dia
         elder = _root(parents, np.uint32(cell + steps[_ARC_STARTS[arcs, 0]]))
         for arc in range(1, 3 if arcs == 0b010101 or arcs == 0b101010 else 2):
             other = _root(parents, np.uint32(cell + steps[_ARC_STARTS[arcs, arc]]))
-            # Whether two arcs meet again is a coin toss, so nothing here branches on it. The row
-            # is always written, and kept only if it counts; the eldest's row is still to come.
+            # A branch on whether two arcs are joined already would be mispredicted. So the row
+            # is always written, and kept only if it counts. The cornerline's row leaves it room.
             swap = padded[other] < padded[elder]
             younger = elder if swap else other
             elder = other if swap else elder
@@ -245,7 +250,7 @@ def _sort(keys: IntArray) -> IntArray:
 
 @kernel
 def _root(parents: _Cells, start: np.uint32) -> np.uint32:
-    # Most paths are short: a few steps taken blindly cost less than a mispredicted loop.
+    # Most paths are short, and a few unconditional steps cost less than a mispredicted loop.
     cell = parents[parents[parents[parents[start]]]]
     while parents[cell] != cell:
         parents[cell] = parents[parents[cell]]

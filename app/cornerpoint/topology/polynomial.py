@@ -24,10 +24,21 @@ _COSINE = np.array([(-1) ** n / math.factorial(2 * n) for n in range(10, -1, -1)
 def polynomial_vector(
     points: ArrayLike, transform: Transform = "R", k: int = 20, per_point: bool = True
 ) -> Float32Array:
-    """Return [Re a_1, Im a_1, …, Re a_k, Im a_k] for the `finite_points` of a diagram.
+    """Return [Re a_1, Im a_1, …, Re a_k, Im a_k], shape (2k,).
 
     a_j has the angle of e_j, the j-th elementary symmetric function of the warped points, and the
-    j-th root of its modulus; `per_point` divides it by the number of points.
+    j-th root of its modulus. It is 0 past the number of points.
+
+    Parameters
+    ----------
+    points : the `finite_points` of a diagram, shape (N, 2), in any order.
+    transform : "R" or "T", the `warp` that makes them complex numbers.
+    k : how many coefficients to keep, from 1 to 100.
+    per_point : whether to divide them by N.
+
+    References
+    ----------
+    *Symmetric functions for fast image retrieval with persistent homology*, section 3.2.
     """
     vector: Float32Array = polynomial_vectors(
         [check_finite_points(points)], transform, k, per_point
@@ -51,9 +62,16 @@ def polynomial_vectors(
 
 
 def warp(points: ArrayLike, transform: Transform = "R") -> ComplexArray:
-    """Return the `finite_points` of a diagram as complex numbers, shape (N,).
+    """Return each point (u, v) as (v − u)/√2 · exp(iθ), shape (N,). The diagonal goes to 0.
 
-    The diagonal goes to the origin, and a point's modulus is its distance from the diagonal.
+    Parameters
+    ----------
+    points : the `finite_points` of a diagram, shape (N, 2).
+    transform : "R" for θ = π(u + v), or "T" for θ = √(u² + v²) + π/4.
+
+    References
+    ----------
+    *Symmetric functions for fast image retrieval with persistent homology*, section 3.1.
     """
     real, imaginary, _ = _roots(check_finite_points(points), transform)
     warped: ComplexArray = real + 1j * imaginary
@@ -61,7 +79,16 @@ def warp(points: ArrayLike, transform: Transform = "R") -> ComplexArray:
 
 
 def vector_distance(a: ArrayLike, b: ArrayLike) -> float:
-    """Return Σ_j |a_j − b_j| for two real-interleaved vectors of one length."""
+    """Return Σ_j |a_j − b_j|, with complex moduli.
+
+    Parameters
+    ----------
+    a, b : results of `polynomial_vector`, both of shape (2k,).
+
+    References
+    ----------
+    *Symmetric functions for fast image retrieval with persistent homology*, section 3.2.
+    """
     first, second = np.asarray(a, dtype=np.float64), np.asarray(b, dtype=np.float64)
     if first.shape != second.shape or first.ndim != 1 or len(first) % 2:
         raise InvalidError(f"both must have the shape (2k,), not {first.shape} and {second.shape}")
@@ -77,10 +104,7 @@ def _roots(points: FloatArray, transform: Transform) -> FloatArray:
 
 @summing_kernel
 def _warp(points: FloatArray, is_t: bool) -> FloatArray:
-    """Both warps are (v − u)/√2 · exp(iθ): θ is π(u + v) for R, and √(u² + v²) + π/4 for T.
-
-    The library's sine would take longer than all the rest, since it does not run in vector lanes.
-    """
+    """Sine and cosine are Taylor series, which vectorize. libm's would take most of the time."""
     roots = np.empty((3, len(points)))
     pairs, real, imaginary, moduli = points.reshape(-1), roots[0], roots[1], roots[2]
     for i in range(len(moduli)):

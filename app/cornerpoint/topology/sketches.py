@@ -31,13 +31,14 @@ def lower_bounds(sketch: FloatArray, sketches: FloatArray) -> FloatArray:
         other, bound = sketches[case], 0.0
         for rank in range(len(sketch)):
             bound = max(bound, abs(_half(sketch, rank) - _half(other, rank)))
-        bound = _loneliest(other, sketch, _loneliest(sketch, other, bound))
+        bound = _farthest_from_a_partner(sketch, other, bound)
+        bound = _farthest_from_a_partner(other, sketch, bound)
         bounds[case] = max(bound - _ROUNDING, 0.0)
     return bounds
 
 
 @inner_kernel
-def _loneliest(own: FloatArray, other: FloatArray, bound: float) -> float:
+def _farthest_from_a_partner(own: FloatArray, other: FloatArray, bound: float) -> float:
     for rank in range(len(own)):
         cost = _half(own, rank) - _half(other, len(other) - 1)
         if cost <= bound:

@@ -33,7 +33,12 @@ _FLOOR = 0.001
 
 
 def summarize(points: ArrayLike) -> FloatArray:
-    """Return the statistics in `SUMMARY_NAMES` of a diagram's `finite_points`; zeros for none."""
+    """Return the statistics in `SUMMARY_NAMES`, shape (14,). An empty diagram gives zeros.
+
+    Parameters
+    ----------
+    points : the `finite_points` of a diagram, shape (N, 2), in any order.
+    """
     summary: FloatArray = summarize_each([check_finite_points(points)])[0]
     return summary
 
@@ -43,7 +48,7 @@ def summarize_each(point_sets: Sequence[FloatArray]) -> FloatArray:
     summaries = np.zeros((len(point_sets), SUMMARY_SIZE))
     for points, summary in zip(point_sets, summaries, strict=True):
         sums = points[:, 0] + points[:, 1]
-        sums.sort()  # NumPy sorts in vector lanes, which a kernel does not.
+        sums.sort()  # NumPy's sort uses SIMD, and Numba's does not.
         _summarize(points, sums, summary)
     return summaries
 

@@ -4,7 +4,7 @@ Viète's recurrence alone has two weaknesses. Its values leave float64 at either
 roots come sorted by angle, as those of a diagram sorted by birth do, its partial results dwarf the
 final ones, which then drown in rounding. So only the largest roots, the *head*, go through it, in
 a mixed order and with a scale for each degree. The others, the *tail*, go through their power sums,
-which have no order and run in vector lanes. Newton's identities turn those into coefficients; their
+which have no order and vectorize well. Newton's identities turn those into coefficients; their
 rounding grows with the largest root, which is why they cannot take the head.
 """
 
@@ -29,7 +29,7 @@ def rooted_symmetric_functions(roots: FloatArray, k: int) -> ComplexArray:
     k = min(k, roots.shape[1])
     if k == 0:
         return rooted
-    # Near-ties are scattered: a head of one angle would cancel against the tail.
+    # Break near-ties at random, or a head whose roots share an angle cancels against the tail.
     for root in range(roots.shape[1]):
         roots[2, root] *= 1 + _scattered(root) / 16
     # Newton's identities lose a factor of up to exp(k² ÷ (4 · head)) in precision.
