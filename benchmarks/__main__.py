@@ -1,47 +1,41 @@
-"""Run benchmarks, print their figures, and with --write put them into the manual.
+"""Run benchmarks, print their figures, and with --write record and plot them in docs/results.
 
-A benchmark is a module here with `run() -> str`, which returns Markdown. Its place in the manual is
-between `<!-- figures: NAME -->` and `<!-- end -->`.
+A benchmark is a module with `run() -> str`, which returns Markdown. Its place in a results page is
+between the lines `<!-- figures: NAME -->` and `<!-- end -->`, where NAME is the module's.
 """
 
 import argparse
 import importlib
-import re
 import subprocess
 import sys
-from pathlib import Path
 
-PAGES = sorted((Path(__file__).parents[1] / "docs").glob("*.md"))
-BLOCK = r"(<!-- figures: ({name}) -->\n).*?(<!-- end -->)"
-
-
-def write_figures(name: str, figures: str) -> None:
-    block = re.compile(BLOCK.format(name=name), re.DOTALL)
-    for page in PAGES:
-        text = page.read_text(encoding="utf-8")
-        if block.search(text):
-            text = block.sub(lambda found: f"{found[1]}{figures.strip()}\n{found[3]}", text)
-            page.write_text(text, encoding="utf-8")
-            return
-    sys.exit(f"No page of the manual has a place for the figures of {name}.")
+from benchmarks.figures import read_figures, write_figures
 
 
 def main() -> None:
-    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
-    known = re.findall(r"<!-- figures: (\w+) -->", manual)
+    known = list(read_figures())
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", help=f"all by default: {', '.join(known)}")
-    parser.add_argument("--write", action="store_true", help="rewrite the figures in docs/")
+    parser.add_argument("--write", action="store_true", help="rewrite the figures and plots")
     arguments = parser.parse_args()
     names = arguments.names or known
+    if unknown := [name for name in names if name not in known]:
+        parser.error(f"no results page has a place for {', '.join(unknown)}; --help lists them")
     if len(names) > 1:
-        # A process each, so that none inherits another's memory or threads.
+        # Each runs in its own process, so that none inherits another's memory or threads.
         command = [sys.executable, "-m", "benchmarks", *(["--write"] if arguments.write else [])]
-        sys.exit(any([subprocess.call([*command, name]) for name in names]))  # noqa: C419
-    figures = importlib.import_module(f"benchmarks.{names[0]}").run()
-    print(f"## {names[0]}\n\n{figures}\n")
+        statuses = [subprocess.call([*command, name]) for name in names]
+        sys.exit(any(statuses))
+    (name,) = names
+    figures = importlib.import_module(f"benchmarks.{name}").run()
+    print(f"## {name}\n\n{figures}\n")
     if arguments.write:
-        write_figures(names[0], figures)
+        from benchmarks import plots  # Only now, so that Matplotlib is not in the timed process.
+
+        write_figures(name, figures)
+        if name in plots.PLOTS:
+            plots.draw(name)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -9,13 +9,23 @@ from benchmarks.servers import Server
 from cornerpoint import limits
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 # Blocks marked `sh` set up machines or need the reader's files; `python` and `bash` ones run.
 RUNNERS = {"python": [sys.executable, "-c"], "bash": ["bash", "-e", "-o", "pipefail", "-c"]}
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+
+
+def label(value):
+    return str(value.relative_to(ROOT)) if isinstance(value, Path) else value
+
+
+def anchors(page):
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.M | re.S)
+    headings = re.findall(r"^#+ (.+)", prose, re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +37,7 @@ def documented(tmp_path_factory):
 @pytest.mark.parametrize(
     ("page", "language"),
     [(page, language) for page in PAGES for language in RUNNERS if blocks(page, language)],
-    ids=lambda value: getattr(value, "name", value),
+    ids=label,
 )
 def test_the_examples_run_as_they_stand(documented, tmp_path, page, language):
     script = "\n".join(blocks(page, language)).replace(":8000", f":{documented.port}")
@@ -40,16 +50,18 @@ def test_the_examples_run_as_they_stand(documented, tmp_path, page, language):
     assert "urn:cornerpoint:problem" not in ended.stdout
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=label)
 def test_links_lead_somewhere_and_no_figures_are_missing(page):
     text = page.read_text("utf-8")
-    for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
     assert not re.findall(r"<!-- figures: (\w+) -->\s*<!-- end", text)
 
 
 def test_the_manual_states_every_limit_as_it_is():
-    text = (ROOT / "docs/operating.md").read_text("utf-8")
+    text = (ROOT / "docs/limits.md").read_text("utf-8")
     stated = {
         name: int(number.replace(",", "")) * (limits.MEBIBYTE if unit else 1)
         for number, unit, name in re.findall(r"\| ([\d,]+)( MiB)? \| `([A-Z_]+)` \|", text)
