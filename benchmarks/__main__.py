@@ -1,15 +1,22 @@
 """Run benchmarks, print their figures, and with --write record and plot them in docs/results.
 
-A benchmark is a module with `run() -> str`, which returns Markdown. Its place in a results page is
-between the lines `<!-- figures: NAME -->` and `<!-- end -->`, where NAME is the module's.
+A benchmark is a module `SUBJECT/NAME.py` with `run() -> str`, which returns Markdown. Its place in
+a results page is between the lines `<!-- figures: NAME -->` and `<!-- end -->`.
 """
 
 import argparse
 import importlib
 import subprocess
 import sys
+from pathlib import Path
+from types import ModuleType
 
 from benchmarks.figures import read_figures, write_figures
+
+
+def load(name: str) -> ModuleType:
+    (path,) = Path(__file__).parent.glob(f"*/{name}.py")
+    return importlib.import_module(f"benchmarks.{path.parent.name}.{name}")
 
 
 def main() -> None:
@@ -27,7 +34,7 @@ def main() -> None:
         statuses = [subprocess.call([*command, name]) for name in names]
         sys.exit(any(statuses))
     (name,) = names
-    figures = importlib.import_module(f"benchmarks.{name}").run()
+    figures = load(name).run()
     print(f"## {name}\n\n{figures}\n")
     if arguments.write:
         from benchmarks import plots  # Only now, so that Matplotlib is not in the timed process.

@@ -37,5 +37,5 @@ def button(within: Page | Locator, name: str) -> Locator:
 
 
 def bring(page: Page, content: bytes, name: str = "lesion.jpg", how: str = "drop") -> None:
-    """Drop or paste a file."""
+    """Give the page a file by a drop or paste event."""
     page.evaluate(_BRING, [how, name, base64.b64encode(content).decode()])

@@ -55,7 +55,7 @@ class Target(NamedTuple):
 
 
 class Hang(BaseException):
-    """Not an Exception, so that no reader can take it for a damaged file."""
+    """A timeout. It is no Exception, so that a reader's `except Exception` cannot swallow it."""
 
 
 def diagram_samples() -> list[tuple[str, bytes]]:
@@ -98,7 +98,7 @@ def read_table(path: Path) -> None:
     places = ("007.jpg", "b.jpg", "x/c.jpg", "y/c.jpg")
     sources = identify([Source(PurePath(place), {}) for place in places], remarks)
     labels = label_cases(sources, {path.name: path}, Labeling(), "utf-8", remarks)
-    orjson.dumps(labels)  # They must be fit to send.
+    orjson.dumps(labels)  # Raises if the labels cannot be sent as JSON.
 
 
 def archive_samples() -> list[tuple[str, bytes]]:
@@ -136,7 +136,7 @@ def mutate(data: bytes, rng: random.Random) -> bytes:
 
 
 def damage(data: bytes, rng: random.Random) -> bytes:
-    """In a zip file or an archive, mostly damage a member: else only a checksum would fail."""
+    """Return a damaged copy. Mostly damage a zip's or tar's member, to get past its checksum."""
     if not data.startswith((b"PK", b"manifest.json")) or rng.random() < 0.2:
         return mutate(data, rng)
     return damage_zip(data, rng) if data.startswith(b"PK") else damage_archive(data, rng)

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from itertools import cycle
-from pathlib import Path
 
 import matplotlib
 import numpy as np
@@ -184,11 +183,11 @@ def fingerprint(figures: str) -> str:
     return hashlib.sha256(figures.encode()).hexdigest()
 
 
-def draw(name: str, folder: Path = RESULTS / "plots") -> None:
+def draw(name: str) -> None:
     figures = read_figures()[name]
     with matplotlib.rc_context(STYLE):
         metadata = {"Identifier": fingerprint(figures), "Date": None, "Creator": None}
-        PLOTS[name](parse_tables(figures)).savefig(folder / f"{name}.svg", metadata=metadata)
+        PLOTS[name](parse_tables(figures)).savefig(RESULTS / f"plots/{name}.svg", metadata=metadata)
 
 
 if __name__ == "__main__":

@@ -38,7 +38,7 @@ def send(
     body: bytes | None,
     content_type: str = "application/json",
 ) -> None:
-    """The standard library's client takes the least of the two cores from the server."""
+    """Send a request with http.client, which takes the least CPU time from the server."""
     connection.request(method, path, body, {"Content-Type": content_type})
     response = connection.getresponse()
     answer = response.read()

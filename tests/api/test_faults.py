@@ -8,7 +8,7 @@ import httpx
 import numpy as np
 import pytest
 
-from benchmarks.kills import survive
+from benchmarks.robustness.kills import survive
 from benchmarks.servers import Postgres, Server, postgres_programs
 from cornerpoint.client import Client
 from cornerpoint.errors import NotFoundError, UnavailableError

@@ -4,7 +4,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from benchmarks.api_fuzz import fuzz
+from benchmarks.robustness.api_fuzz import fuzz
 from benchmarks.servers import Server
 
 DOCUMENT = Path(__file__).parents[2] / "docs/openapi.json"

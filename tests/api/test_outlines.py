@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks.found_masks import dice
+from benchmarks.retrieval.found_masks import dice
 from cornerpoint.imaging.synthetic import synthetic_lesion
 
 DEMO = "/v1/collections/demo"

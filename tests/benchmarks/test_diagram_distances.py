@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from benchmarks.diagram_distances import warped_matrix
+from benchmarks.distances.diagram_distances import warped_matrix
 from cornerpoint.topology.polynomial import warp
 
 

@@ -10,6 +10,7 @@ from benchmarks.figures import RESULTS, parse_numbers, parse_tables, read_figure
 def results(tmp_path, monkeypatch):
     copy = shutil.copytree(RESULTS, tmp_path / "results")
     monkeypatch.setattr(figures, "RESULTS", copy)
+    monkeypatch.setattr(plots, "RESULTS", copy)
     return copy
 
 
@@ -49,8 +50,9 @@ def test_a_cells_numbers_are_read(cell, numbers):
 
 
 @pytest.mark.parametrize("name", plots.PLOTS)
-def test_each_plot_draws_and_the_committed_one_shows_the_recorded_figures(name, tmp_path):
-    plots.draw(name, tmp_path)
-    for folder in (tmp_path, RESULTS / "plots"):
-        drawn = (folder / f"{name}.svg").read_text("utf-8")
+def test_each_plot_draws_and_the_committed_one_shows_the_recorded_figures(name, results):
+    (results / f"plots/{name}.svg").unlink()
+    plots.draw(name)
+    for folder in (results, RESULTS):
+        drawn = (folder / f"plots/{name}.svg").read_text("utf-8")
         assert plots.fingerprint(read_figures()[name]) in drawn, "run python -m benchmarks.plots"

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.neighbors import leave_one_out, nearest_lesions
+from benchmarks.retrieval.neighbors import leave_one_out, nearest_lesions
 from cornerpoint.index.layout import Layout, Metric, Weighting
 
 

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from benchmarks import datasets
-from benchmarks.found_masks import dice
+from benchmarks.retrieval.found_masks import dice
 from cornerpoint.errors import NoLesionError
 from cornerpoint.imaging.lesion import read_lesion
 from cornerpoint.imaging.segmentation import find_mask

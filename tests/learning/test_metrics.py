@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import balanced_accuracy_score, recall_score, roc_auc_score, roc_curve
 
-from benchmarks.neighbors import nearest_lesions
+from benchmarks.retrieval.neighbors import nearest_lesions
 from cornerpoint.learning.cohort import Cohort
 from cornerpoint.learning.metrics import balanced_gain, score
 

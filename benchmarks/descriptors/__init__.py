@@ -1,0 +1,1 @@
+"""The time from a photograph to its diagrams and vectors."""

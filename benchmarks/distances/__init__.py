@@ -1,0 +1,1 @@
+"""Bottleneck and color distances: their speed, and how they retrieve."""

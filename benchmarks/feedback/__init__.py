@@ -1,0 +1,1 @@
+"""What simulated votes gain, and their time."""

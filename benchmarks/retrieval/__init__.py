@@ -1,0 +1,1 @@
+"""Retrieval quality, found masks and turned photographs."""

@@ -1,0 +1,1 @@
+"""The service under kills, bad requests and long load."""

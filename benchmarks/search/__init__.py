@@ -1,0 +1,1 @@
+"""Exact search of large collections, beside FAISS and pgvector."""

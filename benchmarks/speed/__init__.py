@@ -1,0 +1,1 @@
+"""Everyday calls, commands and the review page."""
