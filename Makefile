@@ -22,7 +22,8 @@ benchmarks: | $(UV)
 	$(UV) run python -m benchmarks --write
 
 openapi: | $(UV)
-	$(UV) run python -m cornerpoint.api.document > docs/openapi.json
+	$(UV) run python -c 'import json; from cornerpoint.api.application import create_application as app; \
+		print(json.dumps(app().openapi(), indent=1))' > docs/openapi.json
 
 .tools/bin/uv:
 	python3 -m venv .tools

@@ -4,6 +4,7 @@ import time
 from contextlib import closing
 
 import numpy as np
+import psutil
 
 from cornerpoint.imaging.synthetic import synthetic_lesion
 
@@ -65,6 +66,14 @@ def test_labels_leave_the_files_even_after_their_rows_were_moved_about(demo, sql
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     kept = {case["id"]: case["lesion_id"] for case in demo.cases(name)}
     assert kept == {case_id: marks[case_id] for case_id in marks.keys() - deleted}
+
+
+def test_a_large_photograph_in_a_query_is_written_nowhere(demo, sqlite_server):
+    image = synthetic_lesion(779)[0] + bytes(8 * 2**20)  # Decoders ignore what follows the end.
+    process = psutil.Process(sqlite_server.process.pid)
+    before = process.io_counters().write_chars
+    assert demo.search_image("demo", image)["neighbors"]
+    assert process.io_counters().write_chars - before < len(image) / 2
 
 
 def test_the_data_folder_is_private_to_its_owner(sqlite_server):

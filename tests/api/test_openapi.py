@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.robustness.api_fuzz import fuzz
 from benchmarks.servers import Server
+from tests.api.examples import example_files, examples_of
 
 DOCUMENT = Path(__file__).parents[2] / "docs/openapi.json"
 
@@ -22,48 +23,41 @@ def own_http(scratch):
         yield http
 
 
-def values(holder):
-    return [example["value"] for example in holder.get("examples", {}).values()]
-
-
-def requests_of(document, operation, files):
-    """Yield what /docs would send for each example, given a file wherever one is required."""
-    ((media_type, body),) = operation.get("requestBody", {"content": {None: {}}})["content"].items()
-    if media_type == "application/json":
-        assert values(body)
-        yield from ({"json": value} for value in values(body))
-    elif media_type == "multipart/form-data":
-        form = document["components"]["schemas"][body["schema"]["$ref"].rpartition("/")[2]]
-        fields = form["properties"].items()
-        texts = {name: f["examples"][0] for name, f in fields if "examples" in f}
-        yield {"data": texts, "files": {n: files[n] for n in form["required"] if n not in texts}}
-    else:
-        yield {"content": files["archive"]} if media_type else {}
-
-
 def test_the_committed_document_is_the_one_that_is_served(own_http):
     served = own_http.get("/openapi.json").json()
     assert served == json.loads(DOCUMENT.read_text("utf-8")), "run `make openapi`"
 
 
 def test_every_route_is_described_and_its_examples_run_as_they_stand(own_http):
-    document, case = (
-        own_http.get("/openapi.json").json(),
-        "/v1/collections/demo/cases/synthetic-001",
-    )
-    files = {part: own_http.get(f"{case}/{part}").content for part in ("image", "mask")}
-    files["archive"] = own_http.get("/v1/export").content
-    for path, operations in document["paths"].items():
-        for method, operation in operations.items():
-            assert operation["description"]
-            given = {"path": {}, "query": {}}
-            for parameter in operation.get("parameters", []):
-                for value in values(parameter):
-                    given[parameter["in"]][parameter["name"]] = value
-            url = path.format(**given["path"])
-            for request in requests_of(document, operation, files):
-                response = own_http.request(method, url, params=given["query"], **request)
-                assert response.is_success, (method, url, response.text)
+    document = own_http.get("/openapi.json").json()
+    for example in examples_of(document, example_files(own_http)):
+        assert example.operation["description"]
+        request = {"params": example.query}
+        if example.media_type == "multipart/form-data":
+            fields = example.body.items()
+            request["files"] = {n: v for n, v in fields if isinstance(v, bytes)}
+            request["files"] |= {n: v[0] if v else b"" for n, v in fields if isinstance(v, list)}
+            texts = {n: v for n, v in fields if n not in request["files"]}
+            request["data"] = {
+                n: v if isinstance(v, str) else json.dumps(v) for n, v in texts.items()
+            }
+        elif example.media_type:
+            request["json" if example.media_type == "application/json" else "content"] = (
+                example.body
+            )
+        url = example.path.format(**example.in_path)
+        response = own_http.request(example.method, url, **request)
+        assert response.is_success, (example.method, url, response.text)
+
+
+def test_operations_have_short_names_and_bodies_no_defaults():
+    document = json.loads(DOCUMENT.read_text("utf-8"))
+    names = [op["operationId"] for path in document["paths"].values() for op in path.values()]
+    assert len(set(names)) == len(names)
+    assert max(map(len, names)) <= 24
+    query = document["components"]["schemas"]["Query"]["properties"]
+    assert not [name for name, field in query.items() if "default" in field]
+    assert query["limit"]["description"] == "By default `10`."
 
 
 def test_generated_requests_earn_no_5xx_and_no_answer_off_the_schema(scratch):

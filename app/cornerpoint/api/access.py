@@ -10,7 +10,7 @@ from cornerpoint.services.keys import Caller, Keys
 
 
 def refuse_foreign_pages(request: Request) -> None:
-    """Browsers name the page behind a request. Only the service's own may make one."""
+    """Browsers send a page's `Origin`. Only the service's own page may call it."""
     origin = request.headers.get("origin")
     if origin is not None and origin.partition("://")[2] != request.headers.get("host"):
         raise ForbiddenError("Origin: a page of another site may not call this service")
@@ -19,7 +19,7 @@ def refuse_foreign_pages(request: Request) -> None:
 def admit(keys: Keys, request: Request, role: str) -> Caller:
     scheme, _, secret = request.headers.get("authorization", "").partition(" ")
     caller = keys.caller(secret if scheme.lower() == "bearer" else None)
-    # A site can point a name of its own at 127.0.0.1, and is then no foreign origin.
+    # DNS rebinding: a site that points its own name at 127.0.0.1 passes the check of `Origin`.
     if caller.key is None and not is_loopback(_host_name(request)):
         raise ForbiddenError(
             "Host: without keys the service answers only as localhost or 127.0.0.1; "

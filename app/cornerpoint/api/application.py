@@ -2,20 +2,20 @@
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import cache
 from importlib.metadata import version
-from typing import Any
 
 from anyio import to_thread
 from fastapi import FastAPI
 from fastapi.exceptions import RequestValidationError
 from fastapi_offline import FastAPIOffline
 from prometheus_client import CollectorRegistry
-from pydantic import TypeAdapter
 from starlette.exceptions import HTTPException
 
 from cornerpoint import limits
 from cornerpoint.api.middleware import Watching
-from cornerpoint.api.responses import Problem, answer_refusal
+from cornerpoint.api.openapi import complete
+from cornerpoint.api.responses import answer_refusal
 from cornerpoint.api.routes import (
     backups,
     cases,
@@ -56,7 +56,6 @@ def create_application() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         lifespan=_running,
-        generate_unique_id_function=lambda route: route.name,
         separate_input_output_schemas=False,
         swagger_ui_parameters={
             "validatorUrl": None,
@@ -73,25 +72,13 @@ def create_application() -> FastAPI:
         app.add_exception_handler(kind, answer_refusal)
     for module in _IN_THE_ORDER_OF_THE_DOCS:
         app.router.routes.extend(module.router.routes)
-    _document_problems_and_keys(app)
+    generate = app.openapi
+    app.openapi = cache(lambda: complete(generate(), app.routes))  # type: ignore[method-assign]
     return app
 
 
 @asynccontextmanager
 async def _running(_app: FastAPI) -> AsyncIterator[None]:
-    # No request then waits for a thread that a slow one holds.
+    # With AnyIO's 40 threads, slow requests could hold them all and stall the quick ones.
     to_thread.current_default_thread_limiter().total_tokens = 2 * limits.REQUESTS_IN_FLIGHT
     yield
-
-
-def _document_problems_and_keys(app: FastAPI) -> None:
-    generate = app.openapi
-
-    def openapi() -> dict[str, Any]:
-        document = generate()
-        components = document["components"]
-        components["schemas"]["Problem"] = TypeAdapter(Problem).json_schema()
-        components["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        return document
-
-    app.openapi = openapi  # type: ignore[method-assign]

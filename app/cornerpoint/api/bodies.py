@@ -1,12 +1,16 @@
-"""Reading a request's body within the limits, and checking it against its model."""
+"""Reading a request's body within the limits, and checking it against its model.
+
+FastAPI would read a body before the key is checked, and spool photographs to disk. So a route
+declares its body as a dependency, `json_body()` or `FORM_BODY`, and `GuardedRoute` reads it.
+"""
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator
-from typing import Annotated, Any
+from collections.abc import AsyncGenerator, Callable
+from typing import Annotated, Any, NamedTuple, get_args, get_type_hints
 
 import orjson
-from fastapi import Request
+from fastapi import Depends, Request
 from pydantic import BaseModel, BeforeValidator, ValidationError, WithJsonSchema
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect
@@ -22,8 +26,41 @@ from cornerpoint.errors import (
 )
 from cornerpoint.schemas.fields import Bare
 
-MULTIPART = "multipart/form-data"
+_MULTIPART = "multipart/form-data"
 _FORM_PARTS = 2 * limits.BULK_PICTURES
+
+
+class Body(NamedTuple):
+    model: type[BaseModel]
+    media_type: str
+    examples: dict[str, Any]
+
+
+class _BodyDependency:
+    def __init__(self, media_type: str, examples: dict[str, Any]) -> None:
+        self.media_type, self.examples = media_type, examples
+
+    async def __call__(self, request: Request) -> Any:
+        return request.state.body
+
+
+def json_body(examples: dict[str, Any]) -> Any:
+    return Depends(_BodyDependency("application/json", examples))
+
+
+FORM_BODY = Depends(_BodyDependency(_MULTIPART, {}))
+
+
+def dependency_of(hint: Any) -> object:
+    """Return `f` for `Annotated[T, Depends(f)]`, and None for other annotations."""
+    return getattr((None, *get_args(hint))[-1], "dependency", None)
+
+
+def declared_body(endpoint: Callable[..., Any]) -> Body | None:
+    for hint in get_type_hints(endpoint, include_extras=True).values():
+        if isinstance(found := dependency_of(hint), _BodyDependency):
+            return Body(get_args(hint)[0], found.media_type, found.examples)
+    return None
 
 
 class Budget:
@@ -55,17 +92,20 @@ class Intake:
                     raise UnavailableError("too many large requests are in flight")
             yield chunk
 
-    async def json_text(self) -> bytes:
+    async def receive(self, body: Body) -> BaseModel | bytes:
+        """Return a form as its checked model, and JSON as text."""
+        if body.media_type == _MULTIPART:
+            return _checked(body.model, await self._form(body.model))
         return b"".join([chunk async for chunk in self.chunks(limits.JSON_BODY_BYTES)])
 
-    async def form(self, model: type[BaseModel]) -> dict[str, Any]:
+    async def _form(self, model: type[BaseModel]) -> dict[str, Any]:
         """Return the fields that are not blank: files as bytes, in a list where `model` has one."""
         lists = {
             name for name, field in model.model_fields.items() if field.annotation == list[File]
         }
         headers = self._request.headers
-        if not headers.get("content-type", "").lower().startswith(MULTIPART):
-            raise InvalidError(f"this route takes {MULTIPART}, as `curl -F` sends it")
+        if not headers.get("content-type", "").lower().startswith(_MULTIPART):
+            raise InvalidError(f"this route takes {_MULTIPART}, as `curl -F` sends it")
         chunks = self.chunks(limits.UPLOAD_BYTES)
         parser = MultiPartParser(headers, chunks, max_files=_FORM_PARTS, max_fields=_FORM_PARTS)
         parser.spool_max_size = limits.UPLOAD_BYTES  # No photograph lands in a temporary folder.
@@ -123,7 +163,14 @@ def _constant(word: str) -> Bare | float:
     return Bare.INFINITY if word == "Infinity" else float(word)
 
 
-def checked(model: type[BaseModel], sent: Any) -> BaseModel:
+def from_json(model: type[BaseModel], text: bytes) -> BaseModel:
+    sent = parse_json(text or b"{}")
+    if not isinstance(sent, dict):
+        raise InvalidError("the body must be a JSON object")
+    return _checked(model, sent)
+
+
+def _checked(model: type[BaseModel], sent: Any) -> BaseModel:
     try:
         return model.model_validate(sent)
     except ValidationError as error:
@@ -132,7 +179,7 @@ def checked(model: type[BaseModel], sent: Any) -> BaseModel:
 
 def _file(sent: bytes | str) -> bytes:
     if isinstance(sent, str):
-        raise ValueError("send it as a file, as `curl -F name=@file` does")
+        raise ValueError("send it as a file, with a file name, as `curl -F name=@file` does")
     return sent
 
 
@@ -142,6 +189,6 @@ File = Annotated[
 FROM_JSON_TEXT = BeforeValidator(parse_json)
 
 
-def text_field(example: str) -> WithJsonSchema:
-    """Without an example, /docs would send the word "string"."""
-    return WithJsonSchema({"type": "string", "examples": [example]})
+def form_field(kind: str, example: object) -> WithJsonSchema:
+    """Without an example, /docs would send a placeholder such as "string"."""
+    return WithJsonSchema({"type": kind, "examples": [example]})

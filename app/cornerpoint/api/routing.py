@@ -4,7 +4,8 @@ import asyncio
 import os
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, nullcontext
-from typing import Any, Literal
+from functools import cached_property
+from typing import Any, Literal, get_type_hints
 
 from anyio import to_thread
 from fastapi import APIRouter, Request, Response
@@ -12,14 +13,15 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from cornerpoint.api.access import admit, refuse_foreign_pages
-from cornerpoint.api.bodies import MULTIPART, Budget, Intake, checked, parse_json
+from cornerpoint.api.bodies import Body, Budget, Intake, declared_body, dependency_of, from_json
 from cornerpoint.api.responses import PROBLEM_MEDIA_TYPE, Answer
-from cornerpoint.errors import InvalidError
 from cornerpoint.services.keys import Caller, Keys, Role
 from cornerpoint.validation import refuse_unknown
 
 COLLECTION = "/v1/collections/{name}"
 Lane = Literal["quick", "pictures", "writes", "comparisons", "analysis", "backups"]
+ANY_FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+"""Client generators know bytes by this media type only, and leave out routes that lack it."""
 _PARSED_IN_THE_LOOP = 512 * 1024
 _PROBLEM = {"content": {PROBLEM_MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}}
 
@@ -32,6 +34,12 @@ def needs(role: Role, lane: Lane = "quick") -> dict[str, Any]:
 PUBLIC = {"x-role": "public"}
 
 
+def file_answer(*media_types: str) -> dict[str, Any]:
+    """Return the options of a route that answers with a file."""
+    content: dict[str, Any] = {media_type: {} for media_type in media_types}
+    return {"response_class": Response, "responses": {200: {"content": content | ANY_FILE}}}
+
+
 class Traffic:
     """What the requests in flight share."""
 
@@ -40,7 +48,7 @@ class Traffic:
         self.large_json = asyncio.Semaphore(1)
         self.lanes: dict[str, AbstractAsyncContextManager[Any]] = {
             "quick": nullcontext(),
-            # One more than the cores, for the one that waits for the disk.
+            # One more than the cores, since one request is usually waiting for the disk.
             "pictures": asyncio.Semaphore(min(os.cpu_count() or 1, 8) + 1),
             "writes": asyncio.Semaphore(4),
             "comparisons": asyncio.Semaphore(2),
@@ -49,29 +57,18 @@ class Traffic:
         }
 
 
-class _CheckedRequest(Request):
-    """Hands FastAPI a body that is already a model, which it then passes on untouched."""
-
-    def __init__(self, request: Request, model: BaseModel) -> None:
-        headers = [(b"content-type", b"application/json"), *request.scope["headers"]]
-        super().__init__({**request.scope, "headers": headers})
-        self._model = model
-
-    async def body(self) -> bytes:
-        return b"{}"
-
-    async def json(self) -> BaseModel:
-        return self._model
-
-
 class GuardedRoute(APIRoute):
     """A route that declares nothing needs an admin key."""
+
+    @cached_property
+    def body(self) -> Body | None:
+        return declared_body(self.endpoint)
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         declared = self.openapi_extra or {}
         role, lane = declared.get("x-role", "admin"), declared.get("x-lane", "quick")
-        parameters = [parameter.alias for parameter in self.dependant.query_params]
+        query_names = _query_names(self)
 
         async def guarded(request: Request) -> Response:
             refuse_foreign_pages(request)
@@ -80,55 +77,47 @@ class GuardedRoute(APIRoute):
             state = request.app.state
             request.state.caller = await _admitted(state.keys, request, role)
             if request.scope["query_string"]:
-                refuse_unknown("query parameter", request.query_params, parameters)
+                refuse_unknown("query parameter", request.query_params, query_names)
             traffic: Traffic = state.traffic
             intake = request.state.intake = Intake(request, traffic.budget)
             try:
-                return await self._run(handle, request, intake, traffic, lane)
+                # The body arrives before the turn begins, so a slow sender holds up nobody.
+                sent = await intake.receive(self.body) if self.body else None
+                async with traffic.lanes[lane]:
+                    if self.body and isinstance(sent, bytes):
+                        sent = await _parsed(self.body.model, sent, traffic)
+                    request.state.body = sent
+                    return await handle(request)
             finally:
                 intake.release()
-                del request.state.intake  # The cycle would keep the request in memory.
+                # The intake refers to the request, and that cycle would keep both in memory.
+                request.state.intake = request.state.body = None
 
         return guarded
 
-    async def _run(
-        self,
-        handle: Callable[[Request], Coroutine[Any, Any, Response]],
-        request: Request,
-        intake: Intake,
-        traffic: Traffic,
-        lane: str,
-    ) -> Response:
-        if self.body_field is None:
-            async with traffic.lanes[lane]:
-                return await handle(request)
-        model: Any = self.body_field.field_info.annotation
-        if getattr(self.body_field.field_info, "media_type", None) == MULTIPART:
-            form = checked(model, await intake.form(model))
-            async with traffic.lanes[lane]:
-                return await handle(_CheckedRequest(request, form))
-        text = await intake.json_text()
-        async with traffic.lanes[lane]:
-            if len(text) <= _PARSED_IN_THE_LOOP:
-                body = _from_json(model, text)
-            else:
-                async with traffic.large_json:
-                    body = await to_thread.run_sync(_from_json, model, text)
-            return await handle(_CheckedRequest(request, body))
+
+def _query_names(route: APIRoute) -> list[str]:
+    """Return the parameters that are not the request, a dependency or a part of the path."""
+    return [
+        name
+        for name, hint in get_type_hints(route.endpoint, include_extras=True).items()
+        if name != "return" and f"{{{name}}}" not in route.path
+        if hint is not Request and dependency_of(hint) is None
+    ]
 
 
 async def _admitted(keys: Keys, request: Request, role: str) -> Caller:
-    """A key is found in SQLite sooner than a thread wakes. Postgres may keep one waiting."""
+    """A look-up in SQLite is quicker than a hand-over to a thread. One in Postgres may block."""
     if keys.are_local:
         return admit(keys, request, role)
     return await to_thread.run_sync(admit, keys, request, role)
 
 
-def _from_json(model: type[BaseModel], text: bytes) -> BaseModel:
-    sent = parse_json(text or b"{}")
-    if not isinstance(sent, dict):
-        raise InvalidError("the body must be a JSON object")
-    return checked(model, sent)
+async def _parsed(model: type[BaseModel], text: bytes, traffic: Traffic) -> BaseModel:
+    if len(text) <= _PARSED_IN_THE_LOOP:
+        return from_json(model, text)
+    async with traffic.large_json:
+        return await to_thread.run_sync(from_json, model, text)
 
 
 def new_router(tag: str, prefix: str = COLLECTION) -> APIRouter:
@@ -136,6 +125,7 @@ def new_router(tag: str, prefix: str = COLLECTION) -> APIRouter:
         prefix=prefix,
         tags=[tag],
         route_class=GuardedRoute,
+        generate_unique_id_function=lambda route: route.name,
         default_response_class=Answer,
         responses={
             "4XX": {"description": "Refused; nothing was changed.", **_PROBLEM},

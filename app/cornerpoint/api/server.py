@@ -38,7 +38,7 @@ class _JsonLines(logging.Formatter):
 def serve(settings: Settings) -> None:
     """Serve until SIGTERM or Ctrl-C, then finish the requests in flight."""
     _log_json_lines()
-    # Uvicorn raises the signal again when it is done. To die of it would leave SQLite's log.
+    # Uvicorn raises the signal again when it is done. Exit cleanly, so that SQLite is closed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     service = Service(settings)
     try:
@@ -107,7 +107,7 @@ def _cannot_serve(settings: Settings, error: OSError) -> ConflictError:
 def _log_json_lines() -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
-    # Other libraries' messages may quote a file's tags, so only these two are heard.
+    # Other libraries' messages may quote a file's tags, so only these two loggers are kept.
     logging.basicConfig(handlers=[logging.NullHandler()])
     logging.captureWarnings(True)
     for name, level in (("cornerpoint", logging.INFO), ("uvicorn.error", logging.WARNING)):

@@ -3,17 +3,19 @@
 from collections.abc import AsyncGenerator, Generator, Iterator
 from functools import partial
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated
 
 from anyio import from_thread
-from fastapi import Body, Query, Request, Response
+from fastapi import Query, Request, Response
 from fastapi.responses import StreamingResponse
+from pydantic import Field
 from starlette.types import Receive, Scope, Send
 
 from cornerpoint.api.access import require_collection
+from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
 from cornerpoint.api.responses import Answer
-from cornerpoint.api.routing import needs, new_router
+from cornerpoint.api.routing import ANY_FILE, file_answer, needs, new_router
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.schemas.collections import Collection, CollectionList
 from cornerpoint.services import collections
@@ -23,17 +25,17 @@ from cornerpoint.validation import Input, Name
 router = new_router("Backup", prefix="/v1")
 
 _TAR = "application/x-tar"
-_ARCHIVE: dict[str, Any] = {"content": {_TAR: {"schema": {"type": "string", "format": "binary"}}}}
+_ARCHIVE = {"description": "An archive from `export`.", "required": True, "content": ANY_FILE}
 
 
 class Rebuilding(Input):
     name: Name
     """The new collection."""
-    descriptor: Descriptor = Descriptor()
+    descriptor: Descriptor = Field(default_factory=Descriptor)
 
 
 class _ArchiveResponse(StreamingResponse):
-    """Lets go of the database's snapshot however the download ends."""
+    """Releases the database's snapshot when the download ends or breaks off."""
 
     def __init__(self, pieces: Generator[bytes, None, None]) -> None:
         self._pieces = pieces
@@ -48,9 +50,7 @@ class _ArchiveResponse(StreamingResponse):
             self._pieces.close()
 
 
-@router.get(
-    "/export", response_class=Response, responses={200: _ARCHIVE}, openapi_extra=needs("admin")
-)
+@router.get("/export", **file_answer(_TAR), openapi_extra=needs("admin"))
 def export_archive(
     service: TheService,
     caller: TheCaller,
@@ -70,7 +70,7 @@ def export_archive(
     "/restore",
     response_model=CollectionList,
     status_code=201,
-    openapi_extra={**needs("admin", "backups"), "requestBody": {**_ARCHIVE, "required": True}},
+    openapi_extra={**needs("admin", "backups"), "requestBody": _ARCHIVE},
 )
 def restore_archive(
     request: Request,
@@ -105,7 +105,7 @@ def rebuild_collection(
     name: CollectionName,
     request: Annotated[
         Rebuilding,
-        Body(openapi_examples=example({"name": "demo-t", "descriptor": {"transform": "T"}})),
+        json_body(example({"name": "demo-t", "descriptor": {"transform": "T"}})),
     ],
 ) -> Response:
     """Copy a collection under another descriptor, from its stored photographs or diagrams."""

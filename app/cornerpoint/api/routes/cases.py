@@ -2,9 +2,10 @@
 
 from typing import Annotated, Any
 
-from fastapi import Body, Path, Query, Response
+from fastapi import Path, Query, Response
 
 from cornerpoint import limits
+from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import (
     UNESCAPED,
     CaseId,
@@ -57,7 +58,7 @@ def put_case(
     caller: TheCaller,
     name: CollectionName,
     id: _ExampleId,
-    case: Annotated[CaseInput, Body(openapi_examples=example(_example_case()))],
+    case: Annotated[CaseInput, json_body(example(_example_case()))],
 ) -> Response:
     """Add a case from diagrams or ready-made vectors, or replace it. It needs every feature."""
     stored, created = cases.put(service, caller.key, name, id, case)
@@ -76,7 +77,7 @@ def correct_case(
     caller: TheCaller,
     name: CollectionName,
     id: CaseId,
-    labels: Annotated[CaseLabels, Body(openapi_examples=example({"lesion_id": "lesion-1"}))],
+    labels: Annotated[CaseLabels, json_body(example({"lesion_id": "lesion-1"}))],
 ) -> Response:
     """Correct labels. Each one that is sent replaces the old one whole, and null clears it."""
     return Answer(cases.correct(service, caller.key, name, id, labels))
@@ -97,7 +98,7 @@ def put_cases(
     name: CollectionName,
     batch: Annotated[
         CaseBatch,
-        Body(openapi_examples=example({"cases": [{"id": "example-case", **_example_case()}]})),
+        json_body(example({"cases": [{"id": "example-case", **_example_case()}]})),
     ],
 ) -> Response:
     """Add or replace up to 1,000 cases: all of them, or none."""
@@ -128,9 +129,7 @@ def read_diagrams(service: TheService, name: CollectionName, id: CaseId) -> Resp
 def describe(
     service: TheService,
     name: CollectionName,
-    request: Annotated[
-        DescribeRequest, Body(openapi_examples=example({"diagrams": {"red": EXAMPLE_DIAGRAM}}))
-    ],
+    request: Annotated[DescribeRequest, json_body(example({"diagrams": {"red": EXAMPLE_DIAGRAM}}))],
 ) -> Response:
     """The vectors that this collection makes of some diagrams. Nothing is stored."""
     return Answer(cases.vectors_of(service, name, request.diagrams))

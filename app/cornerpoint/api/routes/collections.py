@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import Body, Response
+from fastapi import Response
 
+from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import (
     CollectionName,
     ExampleCollectionName,
@@ -39,7 +40,7 @@ def create_collection(
     caller: TheCaller,
     name: ExampleCollectionName,
     descriptor: Annotated[
-        Descriptor, Body(openapi_examples=example({"diagrams": ["a", "b"], "range": [0, 255]}))
+        Descriptor, json_body(example({"diagrams": ["a", "b"], "range": [0, 255]}))
     ],
 ) -> Response:
     """Make a collection: `{}` for photographs, or name your own diagrams.

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import Body, Response
+from fastapi import Response
 
+from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import example
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
@@ -17,7 +18,7 @@ _EXAMPLE = {"a": [[0, None], [10, 60], [30, 34]], "b": [[12, 55], [3, None]]}
 
 @router.post("/compare", response_model=Comparison, openapi_extra=needs("search", "comparisons"))
 def compare_diagrams(
-    pair: Annotated[DiagramPair, Body(openapi_examples=example(_EXAMPLE))],
+    pair: Annotated[DiagramPair, json_body(example(_EXAMPLE))],
 ) -> Response:
     """The exact bottleneck distance of two diagrams of any values, and a matching that attains it.
 

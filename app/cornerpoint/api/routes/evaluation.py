@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import Body, Response
+from fastapi import Response
 
+from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
@@ -27,7 +28,7 @@ _BLOCK = {"columns": ["synthetic-001", "synthetic-002", "synthetic-003"], "featu
 def evaluate_collection(
     service: TheService,
     name: CollectionName,
-    options: Annotated[EvaluationOptions, Body(openapi_examples=example({}))],
+    options: Annotated[EvaluationOptions, json_body(example({}))],
 ) -> Response:
     """Leave-one-lesion-out precision, and how well the neighbors tell each diagnosis.
 
@@ -41,7 +42,7 @@ def fit_weights(
     service: TheService,
     caller: TheCaller,
     name: CollectionName,
-    _options: Annotated[FitOptions, Body(openapi_examples=example({}))],
+    _options: Annotated[FitOptions, json_body(example({}))],
 ) -> Response:
     """Learn the default weights from the diagnoses, each of which counts alike.
 
@@ -60,7 +61,7 @@ def undo_fit(service: TheService, caller: TheCaller, name: CollectionName) -> Re
 def distance_matrices(
     service: TheService,
     name: CollectionName,
-    options: Annotated[DistanceOptions, Body(openapi_examples=example(_BLOCK))],
+    options: Annotated[DistanceOptions, json_body(example(_BLOCK))],
 ) -> Response:
     """The distances between stored cases, for each feature and combined.
 

@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from fastapi import Body, Response
+from fastapi import Response
 
+from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
@@ -39,7 +40,7 @@ def give_feedback(
     service: TheService,
     caller: TheCaller,
     name: CollectionName,
-    votes: Annotated[Feedback, Body(openapi_examples=_FEEDBACK)],
+    votes: Annotated[Feedback, json_body(_FEEDBACK)],
 ) -> Response:
     """The query answered again, under weights refitted to the votes and led by the voted cases.
 
@@ -57,7 +58,7 @@ def give_feedback(
 def evaluate_feedback(
     service: TheService,
     name: CollectionName,
-    options: Annotated[FeedbackTrialOptions, Body(openapi_examples=example({}))],
+    options: Annotated[FeedbackTrialOptions, json_body(example({}))],
 ) -> Response:
     """Each method after one round of simulated votes: 3 for the query's diagnosis, else 0.
 

@@ -46,14 +46,14 @@ async def ready(request: Request, service: TheService) -> Response:
     try:
         await to_thread.run_sync(service.names)
     except UnavailableError:
-        raise UnavailableError("the database cannot be reached") from None  # No key, no details.
+        raise UnavailableError("the database cannot be reached") from None  # The route is public.
     return Answer({"status": "ok"})
 
 
 @router.get(
     "/metrics",
     response_class=Response,
-    responses={200: {"content": {"text/plain": {}}}},
+    responses={200: {"content": {"text/plain": {"schema": {"type": "string"}}}}},
     openapi_extra=needs("search"),
 )
 def metrics(request: Request) -> Response:

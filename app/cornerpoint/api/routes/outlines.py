@@ -2,13 +2,12 @@
 
 from typing import Annotated
 
-from fastapi import Body, Query, Response
+from fastapi import Query, Response
 
-from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
+from cornerpoint.api.bodies import FORM_BODY, FROM_JSON_TEXT, File, form_field
 from cornerpoint.api.parameters import CaseId, CollectionName, TheService, example
 from cornerpoint.api.responses import Answer
-from cornerpoint.api.routes.photographs import picture_answer
-from cornerpoint.api.routing import COLLECTION, needs, new_router
+from cornerpoint.api.routing import COLLECTION, file_answer, needs, new_router
 from cornerpoint.schemas.outlines import LesionOutline, Region
 from cornerpoint.services.cases import outlines
 from cornerpoint.validation import Input, Name
@@ -28,13 +27,13 @@ class LesionForm(ImageForm):
 
 
 class RegionForm(LesionForm):
-    diagram: Annotated[Name, text_field("intensity")]
-    point: Annotated[int, FROM_JSON_TEXT, text_field("0")]
+    diagram: Annotated[Name, form_field("string", "intensity")]
+    point: Annotated[int, FROM_JSON_TEXT, form_field("integer", 0)]
     """A row of the diagram that `search/image` returns for the same files, counted from 0."""
 
 
-@router.post("/v1/upright", **picture_answer("image/jpeg", "image/png"), openapi_extra=_ACCESS)
-def show_upright(form: Annotated[ImageForm, Body(media_type=MULTIPART)]) -> Response:
+@router.post("/v1/upright", **file_answer("image/jpeg", "image/png"), openapi_extra=_ACCESS)
+def show_upright(form: Annotated[ImageForm, FORM_BODY]) -> Response:
     """A copy of a photograph that browsers show upright, without its tags. Nothing is stored."""
     content, media_type = outlines.upright(form.image)
     return Response(content, media_type=media_type)
@@ -44,7 +43,7 @@ def show_upright(form: Annotated[ImageForm, Body(media_type=MULTIPART)]) -> Resp
 def segment(
     service: TheService,
     name: CollectionName,
-    form: Annotated[LesionForm, Body(media_type=MULTIPART)],
+    form: Annotated[LesionForm, FORM_BODY],
 ) -> Response:
     """The outline that a search with the same files uses. Nothing is stored."""
     return Answer(outlines.segment(service, name, form.image, form.mask or None))
@@ -54,7 +53,7 @@ def segment(
 def find_region(
     service: TheService,
     name: CollectionName,
-    form: Annotated[RegionForm, Body(media_type=MULTIPART)],
+    form: Annotated[RegionForm, FORM_BODY],
 ) -> Response:
     """The part of a photograph that a point of its diagrams stands for. Nothing is stored."""
     image, mask = form.image, form.mask or None

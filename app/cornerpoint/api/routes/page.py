@@ -47,7 +47,7 @@ def read_page_file(path: str) -> Response:
 
 @router.get("/access", include_in_schema=False, openapi_extra=PUBLIC)
 def read_access(request: Request) -> Response:
-    """Tell the page what to offer. Needing a key is its ordinary first state, so it is no 401."""
+    """Tell the page the caller's role. Lacking a key is usual at a first visit, so it is no 401."""
     try:
         caller = admit(request.app.state.keys, request, "search")
     except UnauthorizedError:

@@ -1,12 +1,12 @@
 """Cases from photographs, and their pictures."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
-from fastapi import Body, Path, Query, Response
+from fastapi import Path, Query, Response
 from pydantic import Field, model_validator
 
 from cornerpoint import limits
-from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
+from cornerpoint.api.bodies import FORM_BODY, FROM_JSON_TEXT, File, form_field
 from cornerpoint.api.parameters import (
     UNESCAPED,
     CaseId,
@@ -16,7 +16,7 @@ from cornerpoint.api.parameters import (
     example,
 )
 from cornerpoint.api.responses import Answer
-from cornerpoint.api.routing import needs, new_router
+from cornerpoint.api.routing import file_answer, needs, new_router
 from cornerpoint.schemas.cases import Case, CaseLabels, PhotographedCase, StoredPhotographs
 from cornerpoint.schemas.fields import Diagnosis, LesionId, Metadata, Vectors
 from cornerpoint.services.cases import photographs
@@ -31,11 +31,11 @@ class PhotographForm(CaseLabels):
     """JPEG, PNG, TIFF, BMP, WebP or DICOM."""
     mask: File = b""
     """Without one, the lesion is found."""
-    diagnosis: Annotated[Diagnosis, text_field("")] = None
-    lesion_id: Annotated[LesionId, text_field("")] = None
-    metadata: Annotated[Metadata | None, FROM_JSON_TEXT, text_field('{"age": 45}')] = None
+    diagnosis: Annotated[Diagnosis, form_field("string", "")] = None
+    lesion_id: Annotated[LesionId, form_field("string", "")] = None
+    metadata: Annotated[Metadata | None, FROM_JSON_TEXT, form_field("object", {"age": 45})] = None
     """JSON text."""
-    vectors: Annotated[Vectors, FROM_JSON_TEXT, text_field("{}")] = Field(default_factory=dict)
+    vectors: Annotated[Vectors, FROM_JSON_TEXT] = Field(default_factory=dict, examples=[{}])
     """JSON text: the collection's `extra` features."""
 
 
@@ -44,12 +44,12 @@ class PhotographsForm(Input):
         list[PhotographedCase],
         Field(min_length=1, max_length=limits.BULK_PICTURES),
         FROM_JSON_TEXT,
-        text_field('[{"id": "example-of-many", "has_mask": false}]'),
+        form_field("string", '[{"id": "example-of-many", "has_mask": false}]'),
     ]
-    """JSON text: each case's `id`, `has_mask`, labels and extra `vectors`."""
+    """JSON text: a list of `PhotographedCase`, each with `id`, `has_mask` and labels."""
     image: list[File]
     """One for each case, in their order."""
-    mask: list[File] = Field(default_factory=list)
+    mask: list[File] = Field(default_factory=list, examples=[[]])
     """One for each case that has one."""
 
     @model_validator(mode="after")
@@ -67,11 +67,6 @@ class MaskForm(Input):
     mask: File
 
 
-def picture_answer(*media_types: str) -> dict[str, Any]:
-    content: dict[str, Any] = {media_type: {} for media_type in media_types}
-    return {"response_class": Response, "responses": {200: {"content": content}}}
-
-
 @router.put(
     "/cases/{id}/image",
     response_model=Case,
@@ -84,7 +79,7 @@ def put_image(
     caller: TheCaller,
     name: CollectionName,
     id: Annotated[Identifier, UNESCAPED, Path(openapi_examples=example("example-photograph"))],
-    form: Annotated[PhotographForm, Body(media_type=MULTIPART)],
+    form: Annotated[PhotographForm, FORM_BODY],
     replace: Replace = False,
 ) -> Response:
     """Add a case from a photograph, which is stored without its EXIF or patient tags.
@@ -102,7 +97,7 @@ def put_images(
     service: TheService,
     caller: TheCaller,
     name: CollectionName,
-    form: Annotated[PhotographsForm, Body(media_type=MULTIPART)],
+    form: Annotated[PhotographsForm, FORM_BODY],
     replace: Replace = False,
 ) -> Response:
     """Add up to 32 photographs at once, all or none, each as `PUT …/image` would."""
@@ -117,7 +112,7 @@ def put_images(
 
 
 @router.get(
-    "/cases/{id}/image", **picture_answer("image/jpeg", "image/png"), openapi_extra=needs("search")
+    "/cases/{id}/image", **file_answer("image/jpeg", "image/png"), openapi_extra=needs("search")
 )
 def read_image(service: TheService, name: CollectionName, id: CaseId) -> Response:
     """The photograph at full quality."""
@@ -125,7 +120,7 @@ def read_image(service: TheService, name: CollectionName, id: CaseId) -> Respons
     return Response(content, media_type=media_type)
 
 
-@router.get("/cases/{id}/thumbnail", **picture_answer("image/jpeg"), openapi_extra=needs("search"))
+@router.get("/cases/{id}/thumbnail", **file_answer("image/jpeg"), openapi_extra=needs("search"))
 def read_thumbnail(service: TheService, name: CollectionName, id: CaseId) -> Response:
     """A small copy of the photograph."""
     media_type, content = photographs.read_picture(service, name, id, "thumbnail")
@@ -133,7 +128,7 @@ def read_thumbnail(service: TheService, name: CollectionName, id: CaseId) -> Res
 
 
 @router.get(
-    "/cases/{id}/mask", **picture_answer("image/png"), openapi_extra=needs("search", "pictures")
+    "/cases/{id}/mask", **file_answer("image/png"), openapi_extra=needs("search", "pictures")
 )
 def read_mask(service: TheService, name: CollectionName, id: CaseId) -> Response:
     """The mask that the case was described with: a 0/255 PNG of the upright frame."""
@@ -147,7 +142,7 @@ def put_mask(
     caller: TheCaller,
     name: CollectionName,
     id: CaseId,
-    form: Annotated[MaskForm, Body(media_type=MULTIPART)],
+    form: Annotated[MaskForm, FORM_BODY],
 ) -> Response:
     """Correct the mask. The stored photograph is described again."""
     return Answer(photographs.put_mask(service, caller.key, name, id, form.mask))

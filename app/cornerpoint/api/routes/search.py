@@ -2,10 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import Body, Response
+from fastapi import Response
 from pydantic import Field
 
-from cornerpoint.api.bodies import FROM_JSON_TEXT, MULTIPART, File, text_field
+from cornerpoint.api.bodies import FORM_BODY, FROM_JSON_TEXT, File, json_body
 from cornerpoint.api.parameters import CollectionName, TheService, example
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routes.cases import EXAMPLE_DIAGRAM
@@ -40,8 +40,8 @@ class SearchForm(Input):
     image: File
     mask: File = b""
     """Without one, the lesion is found."""
-    options: Annotated[ImageOptions, FROM_JSON_TEXT, text_field('{"limit": 5}')] = Field(
-        default_factory=ImageOptions
+    options: Annotated[ImageOptions, FROM_JSON_TEXT] = Field(
+        default_factory=ImageOptions, examples=[{"limit": 5}]
     )
     """JSON text: a query's fields but `case_id` and `diagrams`, and `include_diagrams`."""
 
@@ -50,7 +50,7 @@ class SearchForm(Input):
 def search_cases(
     service: TheService,
     name: CollectionName,
-    query: Annotated[Query, Body(openapi_examples=_QUERIES)],
+    query: Annotated[Query, json_body(_QUERIES)],
 ) -> Response:
     """The cases nearest to a stored case, or to diagrams or vectors.
 
@@ -63,7 +63,7 @@ def search_cases(
 def search_by_image(
     service: TheService,
     name: CollectionName,
-    form: Annotated[SearchForm, Body(media_type=MULTIPART)],
+    form: Annotated[SearchForm, FORM_BODY],
 ) -> Response:
     """The cases nearest to a photograph. Send its `vectors` back as the query of any feedback."""
     return Answer(search.search_image(service, name, form.image, form.mask or None, form.options))
@@ -73,9 +73,7 @@ def search_by_image(
 def search_in_batch(
     service: TheService,
     name: CollectionName,
-    batch: Annotated[
-        QueryBatch, Body(openapi_examples=example({"queries": [_BY_CASE, _BY_DIAGRAMS]}))
-    ],
+    batch: Annotated[QueryBatch, json_body(example({"queries": [_BY_CASE, _BY_DIAGRAMS]}))],
 ) -> Response:
     """Many queries in one call. The results come in the same order."""
     return Answer({"results": search.search_many(service, name, batch.queries)})
