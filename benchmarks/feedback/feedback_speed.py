@@ -22,7 +22,7 @@ def fill(collection, population, cases: int) -> None:
         collection.add(unlabeled(str(next(numbers)), vector_bytes(row)) for row in rows)
     collection.view.index.settle()
     collection.search(case_id="0")
-    collection.view.defaults.statistics.close()  # Waits for its background measurements.
+    collection.service.worker.wait()  # Waits for its background measurements.
 
 
 def voted(collection, **query):

@@ -1,4 +1,4 @@
-"""Scales and deviations, which put a collection's features on one footing."""
+"""Scales and deviations, which make a collection's features comparable."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -33,7 +33,7 @@ class Calibration:
 
 
 def calibrate(features: FeatureSet, sample: Float32Array) -> Calibration:
-    """Measure a `sample` of stored rows, shape (n, width). With no pair in it, all is 1."""
+    """Measure a `sample` of stored rows, shape (n, width). Fewer than two rows give all ones."""
     layout, rows = features.index_layout, features.indexed(sample)
     units = np.ones(layout.width)
     if len(rows) < 2:

@@ -8,7 +8,8 @@ import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.descriptor.definitions import ColorMetric
-from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
+from cornerpoint.descriptor.features import FeatureSet
+from cornerpoint.descriptor.metrics import Metrics, RowPairs, metrics_of
 from cornerpoint.index.distances import feature_distances
 from cornerpoint.index.layout import Combine, Weighting
 
@@ -37,13 +38,14 @@ class Distance:
         return self.weights / self.scales
 
     @cached_property
+    def metrics(self) -> Metrics:
+        return metrics_of(self.features, self.color_metric)
+
+    @cached_property
     def weighting(self) -> Weighting:
         """What the index ranks by. Under `reduced` and `emd` it is a lower bound on D."""
         factors = np.zeros(len(self.features.index_layout.sizes))
-        factors[: len(self.features)] = self.factors
-        if self.color_metric != "l1":
-            histogram = self.features.positions[HISTOGRAM]
-            factors[-1], factors[histogram] = factors[histogram], 0.0
+        factors[self.metrics.indexed.slots] = self.factors
         return Weighting(factors, self.units, self.combine)
 
     def reweighted(self, weights: FloatArray) -> Self:
@@ -56,20 +58,13 @@ class Distance:
     def per_feature(self, query: Float32Array, rows: Float32Array) -> FloatArray:
         """Return each feature's unscaled distance, shape (n, features)."""
         indexed = feature_distances(self.features.index_layout, self.units, query, rows)
-        return self.from_index(query, rows, indexed)
+        return self.exact(RowPairs(query, rows, indexed))
 
-    def from_index(
-        self, query: Float32Array, rows: Float32Array, indexed: FloatArray
-    ) -> FloatArray:
-        """Return the same from the distances that the index gave for these `rows`."""
-        features = self.features
-        distances = indexed[:, : len(features)]
-        if features.colors is None or self.color_metric == "l1":
-            return distances
-        distances, colors = distances.copy(), indexed[:, -1]
-        columns = features.columns(HISTOGRAM)
-        if self.color_metric != "quadratic" and query[columns].any():
-            histograms = query[columns].astype(np.float64), rows[:, columns].astype(np.float64)
-            colors = features.colors.distances(self.color_metric, *histograms)
-        distances[:, features.positions[HISTOGRAM]] = colors
+    def exact(self, pairs: RowPairs) -> FloatArray:
+        """Return the same, where the index has already compared the rows."""
+        indexed, transport = self.metrics
+        distances = indexed.bounds(pairs)
+        if transport:
+            every, bounds = np.arange(len(distances)), transport.bounds(pairs)
+            distances[:, transport.positions] = transport.exact(pairs, every, bounds)
         return distances

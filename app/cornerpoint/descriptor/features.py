@@ -14,7 +14,7 @@ from cornerpoint.color.space import ColorSpace
 from cornerpoint.descriptor.definitions import Aspect, ColorMetric, DiagramDefinition
 from cornerpoint.descriptor.presets import PRESETS
 from cornerpoint.descriptor.spec import Descriptor
-from cornerpoint.errors import InvalidError, TooLargeError
+from cornerpoint.errors import ConflictError, InvalidError, TooLargeError
 from cornerpoint.index.layout import Layout, Metric
 from cornerpoint.topology.summary import SUMMARY_SIZE
 from cornerpoint.validation import refuse_unknown
@@ -57,8 +57,10 @@ class FeatureSet:
         self.layout = self.index_layout = Layout(sizes, metrics)
         self._check_size()
         self.colors = self._color_space()
+        self.index_aspects = [feature.aspect for feature in self.features]
         if self.colors:
             self.index_layout = Layout((*sizes, self.colors.dimensions), (*metrics, Metric.L2))
+            self.index_aspects.append(self.index_aspects[self.positions[HISTOGRAM]])
 
     def __iter__(self) -> Iterator[Feature]:
         return iter(self.features)
@@ -70,14 +72,14 @@ class FeatureSet:
         return self.layout.columns(self.positions[name])
 
     def default_weights(self) -> FloatArray:
-        """Return shape (features,), summing to 1. What a preset does not weigh gets the mean."""
+        """Return shape (features,), summing to 1. Features without a weight get the mean."""
         given = self.preset.weights if self.preset and self.preset.weights else {}
         usual = sum(given.values()) / len(given) if given else 1.0
         weights: FloatArray = np.array([given.get(name, usual) for name in self.names])
         return weights / float(weights.sum())
 
     def ordered(self, by_name: Mapping[str, float], place: str) -> FloatArray:
-        """Return a caller's number for each feature, shape (features,); 0 where left out."""
+        """Return `by_name` as shape (features,), 0 where left out. Errors name `place`."""
         refuse_unknown(f"feature in {place}:", by_name, self.positions)
         return np.array([by_name.get(name, 0.0) for name in self.names], dtype=np.float64)
 
@@ -86,6 +88,24 @@ class FeatureSet:
 
     def vectors(self, row: Float32Array) -> dict[str, Float32Array]:
         return {name: row[self.columns(name)] for name in self.names}
+
+    def require_id(self, descriptor_id: str | None) -> None:
+        if descriptor_id not in {None, self.id}:
+            raise ConflictError(
+                f"the vectors were made for descriptor {descriptor_id!r}, "
+                f"and this collection has {self.id!r}"
+            )
+
+    def check_vector(self, name: str, vector: FloatArray) -> None:
+        """Raise unless the metric of the feature `name` can compare `vector`."""
+        feature = self.features[self.positions[name]]
+        if len(vector) != feature.size:
+            raise InvalidError(f"needs {feature.size} numbers, not {len(vector)}")
+        with np.errstate(over="ignore"):
+            if feature.metric is Metric.COSINE and not vector.astype(np.float32).any():
+                raise InvalidError("all zeros have no direction, so no cosine")
+        if name == HISTOGRAM and self.colors:
+            self.colors.check_histogram(vector)
 
     def indexed(self, rows: Float32Array) -> Float32Array:
         """Return stored `rows`, shape (n, width), as the index holds them."""

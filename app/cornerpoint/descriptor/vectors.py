@@ -7,10 +7,9 @@ import numpy as np
 
 from cornerpoint.arrays import BoolArray, Diagram, Float32Array, FloatArray
 from cornerpoint.descriptor.definitions import Preset
-from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
+from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import InvalidError, located
 from cornerpoint.imaging.lesion import Lesion
-from cornerpoint.index.layout import Metric
 from cornerpoint.topology.diagrams import finite_points
 from cornerpoint.topology.polynomial import polynomial_vectors
 from cornerpoint.topology.summary import summarize_each
@@ -68,22 +67,8 @@ def present_vectors(features: FeatureSet, description: Description) -> dict[str,
 def _check_vectors(features: FeatureSet, vectors: Mapping[str, FloatArray]) -> None:
     refuse_unknown("feature", vectors, features.positions)
     for name, vector in vectors.items():
-        feature = features.features[features.positions[name]]
-        if len(vector) != feature.size:
-            raise InvalidError(f"vectors.{name}: needs {feature.size} numbers, not {len(vector)}")
-        if feature.metric is Metric.COSINE and not _stored(name, vector).any():
-            raise InvalidError(f"vectors.{name}: all zeros have no direction, so no cosine")
-        if name == HISTOGRAM and features.colors:
-            with located(f"vectors.{name}"):
-                features.colors.check_histogram(vector)
-
-
-def _stored(name: str, vector: FloatArray) -> Float32Array:
-    with np.errstate(over="ignore"):
-        stored = vector.astype(np.float32)
-    if not np.isfinite(stored).all():
-        raise InvalidError(f"vectors.{name}: a number is beyond float32, ±{_GREATEST_FLOAT32:.1e}")
-    return stored
+        with located(f"vectors.{name}"):
+            features.check_vector(name, vector)
 
 
 def _assemble(
@@ -98,8 +83,10 @@ def _assemble(
     with np.errstate(over="ignore"):
         row = np.concatenate(parts, dtype=np.float32)
     if not np.isfinite(row).all():
-        for name, vector in vectors.items():
-            _stored(name, vector)
+        for name in vectors:
+            if not np.isfinite(row[features.columns(name)]).all():
+                limit = f"±{_GREATEST_FLOAT32:.1e}"
+                raise InvalidError(f"vectors.{name}: a number is beyond float32, {limit}")
     return Description(row, np.array([name in known for name in features.names]), diagrams)
 
 

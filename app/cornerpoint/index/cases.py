@@ -43,7 +43,7 @@ class CaseIndex:
         self._regrouper: threading.Thread | None = None
         self._rest: threading.Timer | None = None
         self._is_joining = False
-        self._is_open = True
+        self.is_open = True
         self._writing = threading.Lock()
 
     def __len__(self) -> int:
@@ -104,7 +104,7 @@ class CaseIndex:
 
     def close(self) -> None:
         """Stop regrouping. Searches that are under way still get their answers."""
-        self._is_open = False
+        self.is_open = False
         self._cancel_rest()
         self.settle()
 
@@ -187,7 +187,7 @@ class CaseIndex:
             self._rest.cancel()
 
     def _is_wanted(self) -> bool:
-        return self._is_open and threading.main_thread().is_alive()
+        return self.is_open and threading.main_thread().is_alive()
 
     def _start_regrouping(self) -> None:
         if self._regrouper is None and self._due():

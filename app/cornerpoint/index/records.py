@@ -1,12 +1,13 @@
 """What goes into the index and what comes out of it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 from cornerpoint.arrays import Float32Array, FloatArray
 
 Scalar = str | float | bool
+LesionKey = tuple[bool, str]
 
 
 class Labels(NamedTuple):
@@ -16,9 +17,22 @@ class Labels(NamedTuple):
     metadata: str
     """A JSON object, as text."""
 
+    @property
+    def lesion(self) -> LesionKey:
+        """Equal for the pictures of one lesion. A case with no lesion id is a lesion of its own."""
+        return (True, self.lesion_id) if self.lesion_id else (False, self.id)
+
+
+def first_of_each_lesion(labels: Sequence[Labels], ranked: Iterable[int]) -> list[int]:
+    """Return those of `ranked`, positions in `labels`, that come first among their lesion's."""
+    first: dict[LesionKey, int] = {}
+    for at in ranked:
+        first.setdefault(labels[at].lesion, at)
+    return list(first.values())
+
 
 LabelFields = tuple[str, str | None, str | None, str]
-"""The same as any tuple, which is much quicker to make by the million."""
+"""`Labels` as a plain tuple, which is much quicker to make by the million."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +57,11 @@ class Selection:
     exclude_ids: Sequence[str] = ()
     exclude_lesions: Sequence[str] = ()
     one_per_lesion: bool = True
-    """Keep only each lesion's nearest picture. A case with no lesion id is a lesion of its own."""
+    """Keep only each lesion's nearest picture."""
+
+    def without_lesion_of(self, case: Labels) -> Self:
+        lesions = [*self.exclude_lesions, *filter(None, [case.lesion_id])]
+        return replace(self, exclude_ids=[*self.exclude_ids, case.id], exclude_lesions=lesions)
 
 
 @dataclass(frozen=True)

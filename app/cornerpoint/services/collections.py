@@ -5,15 +5,13 @@ from contextlib import suppress
 
 from sqlalchemy.exc import IntegrityError
 
-from cornerpoint.descriptor.calibration import calibrate
-from cornerpoint.descriptor.features import FeatureSet, features_of
+from cornerpoint.descriptor.features import features_of
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.errors import ConflictError, NotFoundError
 from cornerpoint.schemas.collections import Collection
-from cornerpoint.services.runtime.mirror import View, no_such_collection
-from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.runtime.defaults import empty_calibration
+from cornerpoint.services.runtime.service import Service, View, no_such_collection
 from cornerpoint.storage import changes, collections
-from cornerpoint.storage.cases import vector_rows
 
 
 def create(service: Service, actor: str | None, name: str, descriptor: Descriptor) -> bool:
@@ -30,10 +28,6 @@ def create(service: Service, actor: str | None, name: str, descriptor: Descripto
     except IntegrityError:  # Another request was quicker.
         return create(service, actor, name, descriptor)
     return True
-
-
-def empty_calibration(features: FeatureSet) -> str:
-    return calibrate(features, vector_rows([], features.layout.width)).dumps()
 
 
 def read(service: Service, name: str) -> Collection:
@@ -82,14 +76,6 @@ def delete(service: Service, actor: str | None, name: str) -> None:
         changes.record(connection, actor, "delete collection", name)
     service.forget(lambda mirror: mirror.id == target.id)
     service.database.scrub()
-
-
-def require_descriptor(features: FeatureSet, descriptor_id: str | None) -> None:
-    if descriptor_id not in {None, features.id}:
-        raise ConflictError(
-            f"the vectors were made for descriptor {descriptor_id!r}, "
-            f"and this collection has {features.id!r}"
-        )
 
 
 def _require_agreement(name: str, sent: Descriptor, stored: Descriptor) -> None:

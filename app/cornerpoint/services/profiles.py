@@ -1,20 +1,22 @@
-"""Reading, stepping back and deleting clinicians' profiles."""
+"""Clinicians' profiles: the weights that follow from their votes; reading, undoing, deleting."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import numpy as np
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import FloatArray
 from cornerpoint.descriptor.distance import normalized
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import ConflictError, NotFoundError
+from cornerpoint.learning.pooling import moments, pooled_weights
+from cornerpoint.learning.votes import Votes
 from cornerpoint.schemas.feedback import Profile
-from cornerpoint.services.lessons import recounted, refitted
-from cornerpoint.services.runtime.mirror import View, no_such_collection
-from cornerpoint.services.runtime.service import Service, Target
+from cornerpoint.services.runtime.service import Service, Target, View, no_such_collection
 from cornerpoint.storage import changes, profiles
-from cornerpoint.storage.profiles import ProfileRecord
+from cornerpoint.storage.profiles import ProfileRecord, VoteRecord
 
 
 def profile_weights(view: View, name: str) -> FloatArray:
@@ -87,6 +89,46 @@ def locked(view: View) -> Iterator[Connection]:
         if not profiles.lock(connection, view.id):
             raise no_such_collection(view.name)
         yield connection
+
+
+def untaught(name: str, prior: FloatArray, scales: FloatArray) -> ProfileRecord:
+    sums = np.zeros((len(prior), len(prior) + 1))
+    return ProfileRecord(name, 0, 0, 0, prior / scales, prior, scales, sums)
+
+
+def with_query(
+    profile: ProfileRecord, features: FeatureSet, votes: Sequence[VoteRecord], sign: int = 1
+) -> ProfileRecord:
+    """Add the standing `votes` of one query to the sums, or with `sign` −1 take them out."""
+    if not votes:
+        return profile
+    distances = np.array([vote.distances for vote in votes]) / profile.scales
+    added = moments(distances, Votes.on(features, [vote.likeness for vote in votes]))
+    return profile._replace(
+        votes=profile.votes + sign * len(votes),
+        queries=profile.queries + sign,
+        sums=profile.sums + sign * added,
+    )
+
+
+def recounted(
+    profile: ProfileRecord, features: FeatureSet, history: Sequence[VoteRecord]
+) -> ProfileRecord:
+    """Sum `history` from nothing, so that no vote outside it leaves even a rounding error."""
+    by_query = defaultdict(list)
+    for vote in history:
+        if vote.replaced_in is None:
+            by_query[vote.query].append(vote)
+    counted = untaught(profile.name, profile.prior, profile.scales)
+    for votes in by_query.values():
+        counted = with_query(counted, features, votes)
+    return counted._replace(steps=len({vote.step for vote in history}))
+
+
+def refitted(profile: ProfileRecord) -> ProfileRecord:
+    contrasts = profile.votes - profile.queries
+    weights = pooled_weights(profile.sums, contrasts, profile.prior)
+    return profile._replace(factors=weights / profile.scales)
 
 
 def _weights(view: View, factors: FloatArray) -> FloatArray:

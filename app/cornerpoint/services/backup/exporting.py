@@ -10,8 +10,7 @@ from cornerpoint.errors import UnavailableError
 from cornerpoint.services.backup.members import Member, packed
 from cornerpoint.services.backup.profile_rows import export_rows
 from cornerpoint.services.backup.records import CASES_IN_A_PART, IMAGE_SUFFIXES, VERSION
-from cornerpoint.services.runtime.mirror import no_such_collection
-from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.runtime.service import Service, no_such_collection
 from cornerpoint.storage import attachments, cases, changes, collections, inventory, statistics
 from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.collections import CollectionRecord

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import InvalidError, located
 from cornerpoint.schemas.search import Scale
-from cornerpoint.services.lessons import recounted, untaught
+from cornerpoint.services.profiles import recounted, untaught
 from cornerpoint.storage import cases, profiles
 from cornerpoint.storage.profiles import VoteRecord
 from cornerpoint.validation import Identifier, Input, Name

@@ -14,9 +14,9 @@ from cornerpoint.descriptor.vectors import describe, describe_lesion, require_ev
 from cornerpoint.errors import located
 from cornerpoint.imaging.lesion import read_lesion
 from cornerpoint.services.backup.staging import staging
-from cornerpoint.services.cases.transaction import Draft, calibration_updates
-from cornerpoint.services.runtime.mirror import no_such_collection
-from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.cases.transaction import Draft
+from cornerpoint.services.runtime.defaults import calibration_updates
+from cornerpoint.services.runtime.service import Service, no_such_collection
 from cornerpoint.storage import attachments, cases, collections
 
 _CASES_AT_A_TIME = 16

@@ -11,13 +11,13 @@ from cornerpoint import limits
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import ConflictError, UnavailableError
 from cornerpoint.services.cases.transaction import Draft, attach
-from cornerpoint.services.collections import empty_calibration
+from cornerpoint.services.runtime.defaults import empty_calibration
+from cornerpoint.services.runtime.loading import sweep
 from cornerpoint.services.runtime.service import Service
 from cornerpoint.storage import cases, changes, collections
 from cornerpoint.storage.database import Database
 
 _BATCH_BYTES = 16 * limits.MEBIBYTE
-_ABANDONED_AFTER_SECONDS = 5 * limits.SILENT_SECONDS
 
 
 class Stage:
@@ -86,18 +86,6 @@ def staging(
             collections.remove_staged(connection, time.time(), [stage.id for stage in stages])
         database.scrub()
         raise
-
-
-def sweep(database: Database, *, at_start: bool = False) -> None:
-    """Erase what a killed process left half made. On Postgres a replica may still be at it."""
-    with database.autocommit() as connection:
-        found = collections.any_staged(connection)
-    if found:
-        patience = 0 if at_start and database.is_sqlite else _ABANDONED_AFTER_SECONDS
-        with database.writing() as connection:
-            collections.remove_staged(connection, time.time() - patience)
-    if found or at_start:
-        database.scrub()
 
 
 def _exists(names: Sequence[str]) -> ConflictError:

@@ -21,7 +21,6 @@ from cornerpoint.schemas.cases import (
     Described,
 )
 from cornerpoint.services.cases.transaction import Draft, changing, no_such_case
-from cornerpoint.services.collections import require_descriptor
 from cornerpoint.services.runtime.service import Service, Target
 from cornerpoint.storage import attachments, cases
 from cornerpoint.storage.cases import CaseRecord
@@ -40,14 +39,14 @@ def put(
 
 def put_many(service: Service, actor: str | None, name: str, batch: CaseBatch) -> BatchOutcome:
     target = service.target(name)
-    require_descriptor(target.features, batch.descriptor_id)
+    target.features.require_id(batch.descriptor_id)
     refuse_repeated_ids(case.id for case in batch.cases)
     drafts = []
     for row, case in enumerate(batch.cases):
         with located(f"cases[{row}], id {case.id!r}"):
             drafts.append(_drafted(target.features, case.id, case))
     created = _store(service, actor, target, drafts)[1] if drafts else 0
-    service.follower.follow(name)
+    service.catch_up_soon(name)
     return {"created": created, "replaced": len(drafts) - created}
 
 
@@ -160,7 +159,7 @@ def shown(features: FeatureSet, record: CaseRecord) -> Case:
 
 
 def _drafted(features: FeatureSet, case_id: str, case: CaseInput) -> Draft:
-    require_descriptor(features, case.descriptor_id)
+    features.require_id(case.descriptor_id)
     description = describe(features, case.diagrams, case.vectors)
     require_every_feature(features, description)
     record = relabeled(unlabeled(case_id, cases.vector_bytes(description.row)), case)

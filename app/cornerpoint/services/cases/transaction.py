@@ -7,19 +7,15 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import Diagram
-from cornerpoint.descriptor.calibration import SAMPLE_CASES, calibrate
-from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import NotFoundError
 from cornerpoint.services import profiles
-from cornerpoint.services.runtime.mirror import no_such_collection
-from cornerpoint.services.runtime.service import Service, Target
+from cornerpoint.services.runtime.defaults import calibration_updates
+from cornerpoint.services.runtime.service import Service, Target, no_such_collection
 from cornerpoint.storage import attachments, cases, changes, collections
 from cornerpoint.storage.attachments import Pictures
 from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.collections import CollectionRecord
 from cornerpoint.validation import folded
-
-_SHARE_BETWEEN_CALIBRATIONS = 0.1
 
 
 def no_such_case(target: Target, case_id: str) -> NotFoundError:
@@ -108,16 +104,6 @@ def attach(connection: Connection, collection_id: int, drafts: Sequence[Draft]) 
     pictures = {draft.record.id: draft.pictures for draft in drafts if draft.pictures}
     attachments.add_diagrams(connection, collection_id, diagrams)
     attachments.add_pictures(connection, collection_id, pictures)
-
-
-def calibration_updates(
-    connection: Connection, collection_id: int, features: FeatureSet, count: int
-) -> dict[str, Any]:
-    """Measure new scales, and return them as columns of the collection's row."""
-    sample = cases.sample(connection, collection_id, SAMPLE_CASES)
-    rows = cases.vector_rows((case.vector for case in sample), features.layout.width)
-    changes_left = int(count * _SHARE_BETWEEN_CALIBRATIONS)
-    return {"calibration": calibrate(features, rows).dumps(), "changes_left": changes_left}
 
 
 @contextmanager

@@ -6,20 +6,18 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from cornerpoint.arrays import IntArray
-from cornerpoint.index.records import Labels
+from cornerpoint.index.records import Labels, LesionKey
 from cornerpoint.learning.refitting import COMBINE
 from cornerpoint.learning.votes import TOP_VOTE, Votes, plain_likeness
 from cornerpoint.schemas.evaluation import EvaluationOptions
 from cornerpoint.schemas.feedback import FeedbackEvaluation, FeedbackTrialOptions, Retrieval
 from cornerpoint.services.evaluation.trials import Trial, plan
-from cornerpoint.services.feedback.feedback import refit_to, with_method
-from cornerpoint.services.feedback.shortlist import (
+from cornerpoint.services.feedback.examples import (
     NEAR_THE_QUERY,
     Ballot,
-    LesionKey,
     by_examples,
-    lesion_of,
 )
+from cornerpoint.services.feedback.feedback import refit_to, with_method
 from cornerpoint.services.runtime.service import Service
 from cornerpoint.services.search.queries import Question, about_case
 from cornerpoint.services.search.search import nearest
@@ -37,7 +35,7 @@ def evaluate_feedback(
         for labels, row in zip(*view.index.fetch([trial.ids[case]]), strict=True):
             question = about_case(trial.question, labels, row)
             for method, shown, ranked in _rounds(question, labels.diagnosis):
-                unseen = [case for case in ranked if lesion_of(case) not in shown]
+                unseen = [case for case in ranked if case.lesion not in shown]
                 for part, cases in enumerate((ranked[:limit], unseen[:limit])):
                     positions = [trial.positions.get(case.id, -1) for case in cases]
                     found[method][place, part, : len(cases)] = positions
@@ -70,7 +68,7 @@ def _rounds(
         if not near.labels:
             return
         voted = near.labels[:limit]
-        shown = set(map(lesion_of, voted))
+        shown = {case.lesion for case in voted}
         yield combine, shown, near.labels
 
         likeness = [plain_likeness(TOP_VOTE * (case.diagnosis == diagnosis)) for case in voted]

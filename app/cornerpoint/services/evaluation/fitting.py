@@ -4,7 +4,6 @@ import numpy as np
 
 from cornerpoint import limits
 from cornerpoint.arrays import IntArray
-from cornerpoint.descriptor.features import HISTOGRAM
 from cornerpoint.errors import ConflictError
 from cornerpoint.index.layout import Layout
 from cornerpoint.learning import fitting
@@ -15,7 +14,6 @@ from cornerpoint.schemas.evaluation import EvaluationOptions, FitReport, FittedC
 from cornerpoint.services import collections
 from cornerpoint.services.cases.transaction import changing
 from cornerpoint.services.evaluation.trials import Trial, plan
-from cornerpoint.services.runtime.mirror import View
 from cornerpoint.services.runtime.service import Service, Target
 
 
@@ -61,7 +59,9 @@ def learn(trial: Trial) -> fitting.Fit:
     if not living.any():
         raise ConflictError(f"the cases of {view.name!r} were deleted during the fit")
 
-    whole, calibration, kept = view.features.index_layout, view.defaults.calibration, _kept(view)
+    # The fit sees what the index computes, so a transport distance is fitted by its bound.
+    whole, calibration = view.features.index_layout, view.defaults.calibration
+    kept = view.defaults.distance.metrics.indexed.slots
     layout = Layout(tuple(whole.sizes[f] for f in kept), tuple(whole.metrics[f] for f in kept))
     columns = np.concatenate([np.arange(whole.width)[whole.columns(f)] for f in kept])
     return fitting.fit(
@@ -78,15 +78,3 @@ def learn(trial: Trial) -> fitting.Fit:
 def cross_validated_neighbors(trial: Trial, fitted: fitting.Fit) -> IntArray:
     distances_by_fold = [trial.question.distance.reweighted(fold) for fold in fitted.fold_weights]
     return trial.neighbors_by_fold(distances_by_fold, fitted.folds)
-
-
-def _kept(view: View) -> list[int]:
-    """Return the index's feature for each of the collection's.
-
-    The color centroid, its last, gives `quadratic`, which also stands in for the transports.
-    """
-    features = view.features
-    kept = list(range(len(features)))
-    if features.color_metric != "l1":
-        kept[features.positions[HISTOGRAM]] = len(features)
-    return kept

@@ -9,8 +9,7 @@ from cornerpoint.arrays import Float32Array
 from cornerpoint.errors import NotFoundError, TooLargeError
 from cornerpoint.index.records import Selection
 from cornerpoint.schemas.evaluation import DistanceOptions, Distances
-from cornerpoint.services.runtime.mirror import View
-from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.runtime.service import Service, View
 from cornerpoint.services.search.queries import distance_of
 from cornerpoint.validation import refuse_unknown
 

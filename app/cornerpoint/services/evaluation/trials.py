@@ -15,7 +15,7 @@ from cornerpoint.learning.cohort import Cohort, Draw
 from cornerpoint.learning.metrics import Scores, score
 from cornerpoint.schemas.evaluation import EvaluationOptions
 from cornerpoint.schemas.search import Filter
-from cornerpoint.services.runtime.mirror import View
+from cornerpoint.services.runtime.service import View
 from cornerpoint.services.search.queries import Question, about_case, distance_of, selection_of
 from cornerpoint.services.search.search import answer, nearest
 

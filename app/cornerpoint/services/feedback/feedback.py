@@ -10,10 +10,9 @@ from cornerpoint.index.records import Hits
 from cornerpoint.learning.refitting import COMBINE, Method, Refit, refit
 from cornerpoint.learning.votes import REFERENCE_NEIGHBORS, Likeness, Votes
 from cornerpoint.schemas.feedback import Feedback, FeedbackResult
-from cornerpoint.services.feedback.shortlist import NEAR_THE_QUERY, Ballot, by_examples
+from cornerpoint.services.feedback.examples import NEAR_THE_QUERY, Ballot, by_examples
 from cornerpoint.services.feedback.teaching import teach, weights_before_votes
-from cornerpoint.services.runtime.mirror import View
-from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.runtime.service import Service, View
 from cornerpoint.services.search.queries import Question, on_present, resolve_query
 from cornerpoint.services.search.search import answer, nearest, result_of, tally
 

@@ -12,9 +12,16 @@ from cornerpoint.errors import NotFoundError
 from cornerpoint.learning.pooling import FARTHEST_IN_SCALES
 from cornerpoint.learning.votes import Likeness
 from cornerpoint.schemas.feedback import Profile
-from cornerpoint.services.lessons import recounted, refitted, untaught, with_query
-from cornerpoint.services.profiles import locked, shown, weights_of
-from cornerpoint.services.runtime.mirror import View
+from cornerpoint.services.profiles import (
+    locked,
+    recounted,
+    refitted,
+    shown,
+    untaught,
+    weights_of,
+    with_query,
+)
+from cornerpoint.services.runtime.service import View
 from cornerpoint.services.search.queries import Question
 from cornerpoint.storage import cases, changes, profiles
 from cornerpoint.storage.profiles import ProfileRecord, VoteRecord

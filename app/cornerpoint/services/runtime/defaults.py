@@ -1,109 +1,195 @@
-"""A collection's own scales, weights and typical distances, from one calibration to the next."""
+"""Every number that is derived from a collection's cases: scales, weights, center, percentiles.
 
+A generation lasts from one calibration or fit to the next. The calibration is cheap, and is
+measured inside the write that makes it due. The other numbers are statistics: each is measured at
+first need, once a generation, and the first process to store it wins, so that replicas agree.
+"""
+
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from sqlalchemy import Connection
 
-from cornerpoint.arrays import FloatArray
-from cornerpoint.descriptor.calibration import Calibration, sample_pairs, typical
+from cornerpoint.arrays import Diagram, Float32Array, FloatArray
+from cornerpoint.descriptor.calibration import SAMPLE_CASES, Calibration, calibrate
 from cornerpoint.descriptor.definitions import ColorMetric
 from cornerpoint.descriptor.distance import Distance, normalized
-from cornerpoint.descriptor.features import HISTOGRAM, FeatureSet
-from cornerpoint.descriptor.typicality import PROBES, Typicality, rival_distances
-from cornerpoint.errors import InvalidError
+from cornerpoint.descriptor.features import FeatureSet
+from cornerpoint.descriptor.metrics import metrics_of
+from cornerpoint.errors import NotFoundError, UnavailableError
 from cornerpoint.index.cases import CaseIndex
 from cornerpoint.index.layout import Weighting
-from cornerpoint.services.runtime.statistics import Measuring, Statistics
-from cornerpoint.storage.cases import vector_rows
+from cornerpoint.learning.embedding import fit_center
+from cornerpoint.services.runtime.percentiles import (
+    PROBES,
+    Percentiles,
+    percentile_function,
+    rival_distances,
+)
+from cornerpoint.services.runtime.worker import Worker
+from cornerpoint.storage import attachments, cases, inventory, statistics
 from cornerpoint.storage.collections import CollectionRecord
+from cornerpoint.storage.database import Database
 
-_TRANSPORT_PAIRS = 512
+_SHARE_BETWEEN_CALIBRATIONS = 0.1
+_CENTER_CASES = 512
+# The center of so few cases would reveal them after their deletion, so it is never stored.
+_TOO_FEW_TO_STORE = 16
+# In a larger collection, a search does not wait for new percentiles.
 _MEASURED_WHILE_WAITING = 10_000
+_RIVALS = "nearest"  # The statistic's stored name.
+
+
+def empty_calibration(features: FeatureSet) -> str:
+    return calibrate(features, cases.vector_rows([], features.layout.width)).dumps()
+
+
+def calibration_updates(
+    connection: Connection, collection_id: int, features: FeatureSet, count: int
+) -> dict[str, Any]:
+    """Measure new scales, and return them as columns of the collection's row."""
+    calibration = calibrate(features, _sample(connection, collection_id, features, SAMPLE_CASES))
+    changes_left = int(count * _SHARE_BETWEEN_CALIBRATIONS)
+    return {"calibration": calibration.dumps(), "changes_left": changes_left}
 
 
 class CollectionDefaults:
+    """The derived numbers of one generation."""
+
     def __init__(
         self,
-        features: FeatureSet,
+        database: Database,
+        worker: Worker,
         record: CollectionRecord,
-        calibration: Calibration,
+        features: FeatureSet,
         index: CaseIndex,
-        statistics: Statistics,
+        previous: "CollectionDefaults | None",
     ) -> None:
-        self.features, self.calibration, self.statistics = features, calibration, statistics
-        self._index, self._generation, self._fits = index, record.generation, record.fits
-        self._typicality: tuple[FloatArray, Typicality] | None = None
+        self.calibration = Calibration.loads(record.calibration)
+        self._database, self._worker, self._record = database, worker, record
+        self._features, self._index = features, index
+        self._statistics: dict[str, FloatArray] = {}
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._percentiles: Percentiles | None = None
+        self._previous_percentiles: Percentiles | None = previous._percentiles if previous else None
 
     @cached_property
     def distance(self) -> Distance:
-        """How cases are compared when a query says nothing."""
-        features, scales = self.features, self.scales(self.features.color_metric)
+        """How cases are compared when a query sets no option."""
+        features, scales = self._features, self.scales(self._features.color_metric)
         weights = features.default_weights()
-        if self._fits:
+        if fits := self._record.fits:
             # A fit keeps weight ÷ scale, so that new scales leave its effect as it was.
-            weights = normalized(features.ordered(self._fits[-1], "weights") * scales)
+            weights = normalized(features.ordered(fits[-1], "weights") * scales)
         units = self.calibration.units
         return Distance(features, weights, scales, units, "sum", features.color_metric)
 
     @cached_property
-    def usual_weighting(self) -> Weighting:
-        return self.without_transport(self.distance)
+    def weighting(self) -> Weighting:
+        """What the index is grouped for."""
+        return self.approximate(self.distance)
 
     def scales(self, color_metric: ColorMetric) -> FloatArray:
-        """Return shape (features,), with the histogram's scale under `color_metric`."""
-        features = self.features
-        scales = self.calibration.scales[: len(features)].copy()
-        if color_metric == "l1":
-            return scales
-        if features.colors is None:
-            raise InvalidError("color_metric: this collection has no color histogram")
-        scale = self.calibration.scales[-1]
-        if color_metric != "quadratic":
-            scale = self.statistic(color_metric, lambda: self._transport_scale(color_metric))[0]
-        scales[features.positions[HISTOGRAM]] = scale
+        """Return each feature's typical distance, shape (features,)."""
+        indexed, transport = metrics_of(self._features, color_metric)
+        scales = indexed.scales(self)
+        if transport:
+            scales[transport.positions] = transport.scales(self)
         return scales
 
-    def statistic(self, name: str, measuring: Measuring) -> FloatArray:
-        """Return numbers that are measured once for this calibration."""
-        return self.statistics.current(name, self._generation, measuring)
-
-    def percentiles(self, distance: Distance, totals: FloatArray) -> list[float | None]:
-        """Place `totals` among the collection's own distances to the nearest other lesion."""
-        if len(self._index) <= _MEASURED_WHILE_WAITING:
-            rivals: FloatArray | None = self.statistic("nearest", self._rival_distances)
-        else:
-            rivals = self.statistics.recent("nearest", self._generation, self._rival_distances)
-        if rivals is None:
-            return [None] * len(totals)
-        known = self._typicality
-        if known is None or known[0] is not rivals:
-            known = self._typicality = rivals, Typicality(rivals, self.features.index_layout)
-        return known[1].percentiles(self.without_transport(distance), totals)
-
-    def without_transport(self, distance: Distance) -> Weighting:
-        """Under its own scale, `quadratic` is a close and cheap stand-in for the transports."""
-        if distance.color_metric in {"l1", "quadratic"}:
+    def approximate(self, distance: Distance) -> Weighting:
+        """Return `distance` for the index alone: a transport becomes its bound, rescaled."""
+        indexed, transport = distance.metrics
+        if transport is None:
             return distance.weighting
         scales = distance.scales.copy()
-        scales[self.features.positions[HISTOGRAM]] = self.calibration.scales[-1]
-        return replace(distance, scales=scales, color_metric="quadratic").weighting
+        scales[transport.positions] = indexed.scales(self)[transport.positions]
+        return replace(distance, scales=scales).weighting
 
-    def _rival_distances(self) -> FloatArray:
+    def center(self) -> FloatArray:
+        """Return `fit_center` of a sample of the cases."""
+
+        def measure() -> FloatArray:
+            rows = self.sample_rows(_CENTER_CASES)
+            return fit_center(self._features.index_layout, self.calibration.units, rows)
+
+        few = len(self._index) <= _TOO_FEW_TO_STORE
+        return measure() if few else self.statistic("center", measure)
+
+    def percentiles(self, distance: Distance, totals: FloatArray) -> list[float | None]:
+        """Rank `totals` among the collection's own distances to the nearest other lesion."""
+        rank = self._percentiles
+        if rank is None and len(self._index) <= _MEASURED_WHILE_WAITING:
+            rank = self._renew_percentiles()
+        elif rank is None:
+            self._worker.submit((self._record.id, _RIVALS), self._renew_percentiles)
+            rank = self._stored_percentiles or self._previous_percentiles
+        return rank(self.approximate(distance), totals) if rank else [None] * len(totals)
+
+    def statistic(self, name: str, measure: Callable[[], FloatArray]) -> FloatArray:
+        """Return this generation's flat array `name`, and `measure` it if no process has."""
+        if name not in self._statistics:
+            with self._locks[name]:
+                if name not in self._statistics:
+                    self._statistics[name] = self._read_or_measure(name, measure)
+        return self._statistics[name]
+
+    def sample_rows(self, size: int) -> Float32Array:
+        """Return the seeded sample of cases, as the index holds them."""
+        with self._database.autocommit() as connection:
+            rows = _sample(connection, self._record.id, self._features, size)
+        return self._features.indexed(rows)
+
+    def sample_diagrams(self, size: int) -> Iterator[Mapping[str, Diagram]]:
+        with self._database.reading() as connection:
+            for id in inventory.sample_with_diagrams(connection, self._record.id, size):
+                yield dict(attachments.read_diagrams(connection, self._record.id, [id]))[id]
+
+    def _read_or_measure(self, name: str, measure: Callable[[], FloatArray]) -> FloatArray:
+        id, generation = self._record.id, self._record.generation
+        with self._database.autocommit() as connection:
+            stored = statistics.read(connection, id, name)
+        if stored and stored[0] >= generation:
+            return stored[1]
+        numbers = measure()
+        # A search still answers when the disk is full.
+        with suppress(UnavailableError), self._database.writing() as connection:
+            numbers = statistics.keep_first(connection, id, name, generation, numbers)
+        return numbers
+
+    @cached_property
+    def _stored_percentiles(self) -> Percentiles | None:
+        """The latest that any process has measured, perhaps in an earlier generation."""
+        with self._database.autocommit() as connection:
+            stored = statistics.read(connection, self._record.id, _RIVALS)
+        return percentile_function(stored[1], self._features.index_layout) if stored else None
+
+    def _renew_percentiles(self) -> Percentiles:
+        rivals = self.statistic(_RIVALS, self._measure_rivals)
+        self._percentiles = percentile_function(rivals, self._features.index_layout)
+        return self._percentiles
+
+    def _measure_rivals(self) -> FloatArray:
         if len(self._index) > _MEASURED_WHILE_WAITING:
             self._index.settle()  # Else each probe reads every case that is not yet grouped.
+        with self._database.autocommit() as connection:
+            probes = cases.sample(connection, self._record.id, PROBES)
         rivals = [np.empty(0)]
-        for case in self.statistics.sample(PROBES):
-            self.statistics.require_open()
-            rivals.append(rival_distances(self._index, self.usual_weighting, case.id).ravel())
+        for case in probes:
+            if not self._index.is_open:
+                raise NotFoundError("the collection was deleted")
+            rivals.append(rival_distances(self._index, self.weighting, case.id).ravel())
         return np.concatenate(rivals)
 
-    def _transport_scale(self, color_metric: ColorMetric) -> FloatArray:
-        features = self.features
-        vectors = (case.vector for case in self.statistics.sample(_TRANSPORT_PAIRS))
-        rows = features.indexed(vector_rows(vectors, features.layout.width))
-        ones = np.ones(len(features))
-        distance = Distance(features, ones, ones, self.calibration.units, "sum", color_metric)
-        pairs = zip(*sample_pairs(len(rows), _TRANSPORT_PAIRS), strict=True)
-        distances = [distance.per_feature(rows[a], rows[b : b + 1])[0] for a, b in pairs]
-        return typical(np.reshape(distances, (-1, len(features))))[[features.positions[HISTOGRAM]]]
+
+def _sample(
+    connection: Connection, collection_id: int, features: FeatureSet, size: int
+) -> Float32Array:
+    sample = cases.sample(connection, collection_id, size)
+    return cases.vector_rows((case.vector for case in sample), features.layout.width)

@@ -2,17 +2,22 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from cornerpoint.config import Settings
 from cornerpoint.descriptor.features import FeatureSet, features_of
 from cornerpoint.errors import NotFoundError
+from cornerpoint.index.cases import CaseIndex
+from cornerpoint.services.runtime.defaults import CollectionDefaults
 from cornerpoint.services.runtime.diagram_cache import DiagramCache
-from cornerpoint.services.runtime.following import Follower
-from cornerpoint.services.runtime.mirror import Mirror, View, no_such_collection
-from cornerpoint.storage import collections
+from cornerpoint.services.runtime.worker import Worker
+from cornerpoint.storage import cases, collections
+from cornerpoint.storage.collections import CollectionRecord
 from cornerpoint.storage.database import Database
 from cornerpoint.storage.migrating import migrate
+
+_FEW_REVISIONS = 8
 
 
 class Target(NamedTuple):
@@ -24,14 +29,80 @@ class Target(NamedTuple):
     features: FeatureSet
 
 
+def no_such_collection(name: str) -> NotFoundError:
+    return NotFoundError(f"there is no collection {name!r}")
+
+
+@dataclass(frozen=True)
+class View:
+    """A collection at one revision. Its index may have moved on to later ones."""
+
+    id: int
+    name: str
+    record: CollectionRecord
+    features: FeatureSet
+    index: CaseIndex
+    database: Database
+    defaults: CollectionDefaults
+    diagram_cache: DiagramCache
+
+
+class Mirror:
+    """A collection in memory: a cache that follows the database, revision by revision."""
+
+    def __init__(self, service: "Service", target: Target) -> None:
+        self.id, self.name = target.id, target.name
+        self._service, self._features = service, target.features
+        self._index = CaseIndex(target.features.index_layout)
+        self._view: View | None = None
+        self._catching_up = threading.Lock()
+
+    def at_least(self, revision: int) -> View:
+        view = self._view
+        if view is None or view.record.revision < revision:
+            with self._catching_up:
+                view = self._view
+                if view is None or view.record.revision < revision:
+                    view = self._view = self._catch_up(view)
+        return view
+
+    def close(self) -> None:
+        self._index.close()
+
+    def _catch_up(self, old: View | None) -> View:
+        service, features, index = self._service, self._features, self._index
+        since = old.record.revision if old else -1
+        with service.database.reading() as connection:
+            record = collections.find(connection, self.name)
+            if record is None or record.id != self.id:
+                raise no_such_collection(self.name)
+            defaults = old.defaults if old else None
+            if defaults is None or (old and old.record.generation != record.generation):
+                defaults = CollectionDefaults(
+                    service.database, service.worker, record, features, index, defaults
+                )
+            # Not `if old`: a first load that broke off may have left cases in the index.
+            deleted = cases.deleted_since(connection, self.id, since) if len(index) else []
+            if deleted:
+                index.apply([], cases.vector_rows([], features.index_layout.width), deleted)
+            many, width = record.revision - since > _FEW_REVISIONS, features.layout.width
+            with index.loading(record.case_count - len(index), defaults.weighting):
+                for labels, rows in cases.written_since(
+                    connection, self.id, since, width, many=many
+                ):
+                    index.apply(labels, features.indexed(rows), ())
+        database, cache = service.database, service.diagram_cache
+        return View(self.id, self.name, record, features, index, database, defaults, cache)
+
+
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.database = Database(settings)
-        self._diagram_cache = DiagramCache()
+        self.diagram_cache = DiagramCache()
         self._mirrors: dict[int, Mirror] = {}
         self._mirrors_lock = threading.Lock()
-        self.follower = Follower(self.view)
+        self.worker = Worker()
         try:
             migrate(self.database)
         except BaseException:
@@ -53,10 +124,7 @@ class Service:
             mirror = self._mirrors.get(target.id)
             is_new = mirror is None
             if mirror is None:
-                mirror = Mirror(
-                    self.database, target.id, name, target.features, self._diagram_cache
-                )
-                self._mirrors[target.id] = mirror
+                mirror = self._mirrors[target.id] = Mirror(self, target)
         if is_new:
             self.forget(lambda other: other.name == name and other.id < target.id)
         try:
@@ -64,6 +132,10 @@ class Service:
         except NotFoundError:
             self.forget(lambda other: other is mirror)
             raise
+
+    def catch_up_soon(self, name: str) -> None:
+        """Load a bulk write in the background, so that the next search finds it grouped."""
+        self.worker.submit(name, lambda: self.view(name))
 
     def names(self) -> list[str]:
         with self.database.autocommit() as connection:
@@ -77,6 +149,8 @@ class Service:
             mirror.close()
 
     def close(self) -> None:
-        self.follower.close()
-        self.forget(lambda _: True)
+        self.worker.stop()
+        self.forget(lambda _: True)  # Cuts a running job short.
+        self.worker.close()
+        self.forget(lambda _: True)  # That job may have loaded a collection.
         self.database.close()

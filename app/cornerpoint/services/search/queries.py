@@ -12,8 +12,7 @@ from cornerpoint.errors import InvalidError, NotFoundError
 from cornerpoint.index.records import Condition, Labels, Selection
 from cornerpoint.schemas.search import Filter, MeasureOptions, Query, SearchOptions, Subject
 from cornerpoint.services import profiles
-from cornerpoint.services.collections import require_descriptor
-from cornerpoint.services.runtime.mirror import View
+from cornerpoint.services.runtime.service import View
 from cornerpoint.validation import folded
 
 
@@ -33,7 +32,7 @@ class Question:
 
 
 def resolve_query(view: View, query: Query) -> Question:
-    require_descriptor(view.features, query.descriptor_id)
+    view.features.require_id(query.descriptor_id)
     if query.case_id is None:
         return about_description(
             view, query, describe(view.features, query.diagrams, query.vectors)
@@ -58,10 +57,7 @@ def about_description(view: View, subject: Subject, description: Description) ->
 
 def about_case(question: Question, labels: Labels, row: Float32Array) -> Question:
     """Ask the same about a stored case, leaving out every picture of its lesion."""
-    selection = question.selection
-    lesions = [*selection.exclude_lesions, *filter(None, [labels.lesion_id])]
-    ids = [*selection.exclude_ids, labels.id]
-    selection = replace(selection, exclude_ids=ids, exclude_lesions=lesions)
+    selection = question.selection.without_lesion_of(labels)
     return replace(question, row=row, case_id=labels.id, selection=selection)
 
 

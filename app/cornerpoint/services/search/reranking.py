@@ -1,35 +1,25 @@
 """Ordering a search's candidates by the bottleneck distances of their diagrams."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from sqlalchemy import Connection
 
 from cornerpoint import limits
 from cornerpoint.arrays import FloatArray, IntArray
-from cornerpoint.descriptor.calibration import sample_pairs, typical
 from cornerpoint.descriptor.distance import Distance
+from cornerpoint.descriptor.metrics import Bottleneck, PreparedDiagrams
 from cornerpoint.errors import InvalidError, NotFoundError, TooLargeError
 from cornerpoint.index.records import Hits
-from cornerpoint.services.runtime.diagram_cache import (
-    Prepared,
-    StoredDiagrams,
-    polynomial_names,
-    prepare,
-)
-from cornerpoint.services.runtime.mirror import View
-from cornerpoint.services.search.pruning import nearest_within_bounds
+from cornerpoint.services.runtime.diagram_cache import Key
+from cornerpoint.services.runtime.service import View
 from cornerpoint.services.search.queries import Question
+from cornerpoint.services.search.refining import refine
 from cornerpoint.storage import attachments, inventory
-from cornerpoint.topology.bottleneck import cover
-from cornerpoint.topology.diagrams import finite_points
-from cornerpoint.topology.sketches import longest_lived, lower_bounds
 
-_SCALE_CASES = 64
-_SCALE_PAIRS = 512
-# Shorter-lived points seldom move a real distance, and without them a scale's cost has a ceiling.
-_SCALE_POINTS = 128
+_POINTS_A_READ = 1_000_000
 
 
 class Reranked(NamedTuple):
@@ -44,53 +34,33 @@ class Reranked(NamedTuple):
 
 def rerank(question: Question, candidates: Hits) -> Reranked:
     """Return the `limit` nearest `candidates`, each polynomial feature measured by its diagram."""
-    view, features = question.view, question.view.features
-    names = polynomial_names(features)
-    if not names:
+    view, limit = question.view, question.options.limit
+    every = Bottleneck.of(view.features)
+    if not every.names:
         raise InvalidError("rerank: this collection has no feature that is a diagram's polynomial")
     if question.case_id is None and not question.diagrams:
         raise InvalidError("rerank: the query has only vectors; send its `diagrams`")
-    columns = np.array([features.positions[name] for name in names])
-    weighed = {
-        names[slot]: int(slot) for slot in np.flatnonzero(question.distance.weights[columns])
-    }
     scales = question.distance.scales.copy()
-    scales[columns] = view.defaults.statistic("bottleneck", lambda: _typical_distances(view))
+    scales[every.positions] = every.scales(view.defaults)
     distance = replace(question.distance, scales=scales)
+    metric = every.only(distance.weights > 0)
 
-    places = {case.id: place for place, case in enumerate(candidates.labels)}
+    ids = [case.id for case in candidates.labels]
     with view.database.reading() as connection:
-        asked = [*places, *filter(None, [question.case_id])]
-        listed = inventory.of_cases(connection, view.id, asked)
-        stored = StoredDiagrams(view.diagram_cache, connection, view.id, features, listed)
-        ids = [id for id in places if id in listed]  # The others were deleted just now.
-        _check(question, list(weighed), ids, listed)
-        alive = np.array([places[id] for id in ids], dtype=np.int64)
-        distances = candidates.distances[alive]
-        if weighed and ids:
-            query = _query(question, stored)
-            sketches = stored.sketches(ids)
-            for slot in weighed.values():
-                bounds = lower_bounds(query.sketches[slot], np.ascontiguousarray(sketches[:, slot]))
-                distances[:, columns[slot]] = bounds
+        listed = inventory.of_cases(connection, view.id, [*ids, *filter(None, [question.case_id])])
+        alive = np.flatnonzero([id in listed for id in ids])  # The others were deleted just now.
+        labels = [candidates.labels[at] for at in alive.tolist()]
+        ids = [case.id for case in labels]
+        _check(question, [metric.names[slot] for slot in metric.slots], ids, listed)
+        stored = _StoredDiagrams(view, connection, metric, listed, ids)
+        own = question.case_id
+        query = metric.prepare(question.diagrams) if own is None else stored.prepared(own)
+        known = candidates.distances[alive]
+        found = refine(metric, (query, stored), labels, known, distance, limit, one_per_lesion=True)
 
-        def distances_of(batch: IntArray) -> FloatArray:
-            rows = {ids[row]: row for row in batch}
-            for id, points in stored.points(list(rows)) if weighed else ():
-                known = distances[rows[id]]
-                for slot in weighed.values():
-                    floor = known[columns[slot]]
-                    known[columns[slot]] = cover(query.points[slot], points[slot], floor).threshold
-            return distances[batch]
-
-        labels, limit = [candidates.labels[place] for place in alive], question.options.limit
-        found = nearest_within_bounds(
-            labels, distance.totals(distances), distances_of, distance, limit, one_per_lesion=True
-        )
-
-    kept = alive[found.places]
+    kept = alive[found.chosen]
     hits = Hits(
-        [labels[place] for place in found.places],
+        [labels[at] for at in found.chosen],
         candidates.rows[kept],
         candidates.distances[kept],
         candidates.totals[kept],
@@ -133,26 +103,51 @@ def _count(sizes: Mapping[str, int], names: Sequence[str], owner: str, remedy: s
         ) from None
 
 
-def _query(question: Question, stored: StoredDiagrams) -> Prepared:
-    if question.case_id is None:
-        return prepare(stored.features, question.diagrams)
-    ((_, points),) = stored.points([question.case_id])
-    return Prepared(points, stored.sketches([question.case_id])[0])
+class _StoredDiagrams(NamedTuple):
+    """The diagrams of the candidates `ids`, from the cache or from one snapshot of the database."""
 
+    view: View
+    connection: Connection
+    metric: Bottleneck
+    listed: Mapping[str, inventory.Inventory]
+    ids: Sequence[str]
 
-def _typical_distances(view: View) -> FloatArray:
-    """Return the mean bottleneck distance of each polynomial feature over a seeded sample."""
-    features = view.features
-    samples: dict[str, list[FloatArray]] = {name: [] for name in polynomial_names(features)}
-    with view.database.reading() as connection:
-        for id in inventory.sample_with_diagrams(connection, view.id, _SCALE_CASES):
-            diagrams = dict(attachments.read_diagrams(connection, view.id, [id]))[id]
-            for name in samples.keys() & diagrams.keys():
-                points = finite_points(diagrams[name], features.value_range)
-                samples[name].append(longest_lived(points, _SCALE_POINTS))
-    scales = []
-    for sample in samples.values():
-        pairs = zip(*sample_pairs(len(sample), _SCALE_PAIRS), strict=True)
-        distances = [cover(sample[a], sample[b], 0.0).threshold for a, b in pairs]
-        scales.append(typical(np.reshape(distances, (-1, 1))))
-    return np.concatenate(scales)
+    def sketches(self) -> FloatArray:
+        """Return shape (candidates, diagrams, SKETCH_POINTS, 2)."""
+        found = {id: self.view.diagram_cache.sketches.get(self._key(id)) for id in self.ids}
+        for id, prepared in self._load([id for id in self.ids if found[id] is None]):
+            found[id] = prepared.sketches
+        return np.array(list(found.values()))
+
+    def points(self, chosen: IntArray) -> Iterator[tuple[int, list[FloatArray]]]:
+        """Yield each position in `chosen` with that candidate's points, in any order."""
+        lacking = {}
+        for row, id in enumerate(map(self.ids.__getitem__, chosen.tolist())):
+            if (points := self.view.diagram_cache.points.get(self._key(id))) is None:
+                lacking[id] = row
+            else:
+                yield row, points
+        for id, prepared in self._load(list(lacking)):
+            yield lacking[id], prepared.points
+
+    def prepared(self, id: str) -> PreparedDiagrams:
+        cache, key = self.view.diagram_cache, self._key(id)
+        points, sketches = cache.points.get(key), cache.sketches.get(key)
+        if points is None or sketches is None:
+            return dict(self._load([id])).get(id) or self.metric.prepare({})
+        return PreparedDiagrams(points, sketches)
+
+    def _load(self, ids: Sequence[str]) -> Iterator[tuple[str, PreparedDiagrams]]:
+        """Read a part at a time, since Postgres's driver holds a whole answer in memory."""
+        cache = self.view.diagram_cache
+        parts = np.cumsum([sum(self.listed[id].sizes.values()) for id in ids]) // _POINTS_A_READ
+        for part in np.unique(parts):
+            some = [ids[at] for at in np.flatnonzero(parts == part).tolist()]
+            for id, diagrams in attachments.read_diagrams(self.connection, self.view.id, some):
+                prepared = self.metric.prepare(diagrams)
+                cache.sketches.put(self._key(id), prepared.sketches, [prepared.sketches])
+                cache.points.put(self._key(id), prepared.points, prepared.points)
+                yield id, prepared
+
+    def _key(self, id: str) -> Key:
+        return self.view.id, id, self.listed[id].revision

@@ -12,18 +12,17 @@ import orjson
 
 from cornerpoint import limits
 from cornerpoint.descriptor.distance import Distance
-from cornerpoint.descriptor.features import HISTOGRAM
+from cornerpoint.descriptor.metrics import RowPairs
 from cornerpoint.descriptor.vectors import describe_lesion, present_vectors, require_preset
 from cornerpoint.errors import TooLargeError, located
 from cornerpoint.imaging.lesion import read_lesion
 from cornerpoint.index.records import Hits, Labels
 from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Query, Result
 from cornerpoint.services.cases.photographs import facts_of
-from cornerpoint.services.collections import require_descriptor
 from cornerpoint.services.runtime.service import Service
 from cornerpoint.services.search.queries import Question, about_description, resolve_query
+from cornerpoint.services.search.refining import nearest_by_transport
 from cornerpoint.services.search.reranking import rerank
-from cornerpoint.services.search.transport import nearest_by_transport
 
 
 def search(service: Service, name: str, query: Query) -> Result:
@@ -48,7 +47,7 @@ def search_image(
 ) -> ImageResult:
     view = service.view(name)
     require_preset(view.features)
-    require_descriptor(view.features, options.descriptor_id)
+    view.features.require_id(options.descriptor_id)
     lesion = read_lesion(image, mask)
     description = describe_lesion(view.features, lesion, options.vectors)
     result = cast(ImageResult, answer(about_description(view, options, description)))
@@ -70,7 +69,7 @@ def answer(question: Question) -> Result:
 def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
     started = time.perf_counter()
     count = max(candidates, question.options.limit)
-    # With room for every picture, the bottleneck distance alone decides, and the answer is exact.
+    # If every picture is a candidate, the bottleneck distance alone decides: the answer is exact.
     outright = count >= len(question.view.index) - (question.case_id is not None)
     asked = replace(question, selection=replace(question.selection, one_per_lesion=not outright))
     hits = nearest(asked, question.distance, count)
@@ -93,13 +92,13 @@ def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
 
 
 def nearest(question: Question, distance: Distance, limit: int) -> Hits:
-    """Return the nearest cases under `measure`, with distances of shape (n, features)."""
+    """Return the nearest cases under `distance`, with distances of shape (n, features)."""
     index, row, selection = question.view.index, question.row, question.selection
-    by_transport = distance.color_metric in {"reduced", "emd"}
-    if by_transport and distance.weights[distance.features.positions[HISTOGRAM]] > 0:
-        return nearest_by_transport(index, row, distance, limit, selection)
+    transport = distance.metrics.transport
+    if transport and distance.weights[transport.positions].any():
+        return nearest_by_transport(transport, index, row, distance, limit, selection)
     hits = index.search(row, distance.weighting, limit, selection, question.options.exact)
-    distances = distance.from_index(row, hits.rows, hits.distances)
+    distances = distance.exact(RowPairs(row, hits.rows, hits.distances))
     return Hits(hits.labels, hits.rows, distances, hits.totals, hits.exact)
 
 

@@ -1,4 +1,4 @@
-"""The cases that a query's votes speak for: shortlisted by the index, and ordered by examples."""
+"""Ranking by examples: the index shortlists cases, and the voted ones predict their votes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,27 +8,14 @@ import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.descriptor.distance import Distance
-from cornerpoint.descriptor.features import HISTOGRAM
-from cornerpoint.index.records import Hits, Labels
-from cornerpoint.learning.embedding import PolarEmbedding, fit_center
+from cornerpoint.index.records import Hits, Labels, first_of_each_lesion
+from cornerpoint.learning.embedding import PolarEmbedding
 from cornerpoint.learning.examples import Examples
 from cornerpoint.learning.votes import TOP_VOTE, Votes
-from cornerpoint.services.runtime.mirror import View
 from cornerpoint.services.search.queries import Question
-from cornerpoint.storage.cases import vector_rows
 
 NEAR_THE_QUERY = 20
 NEAR_THE_IDEAL = 64
-_SURVEYED_CASES = 512
-# The center of a few cases would give them away after their deletion, so it is never stored.
-_TOO_FEW_TO_STORE = 16
-
-LesionKey = tuple[bool, str]
-
-
-def lesion_of(case: Labels) -> LesionKey:
-    """A case with no lesion id is a lesion of its own."""
-    return case.lesion_id is None, case.lesion_id or case.id
 
 
 class Ballot(NamedTuple):
@@ -46,13 +33,12 @@ def by_examples(
 
     `near` are the cases nearest to the query before the votes.
     """
-    examples = Examples(
-        _embedding(question), question.row, ballot.rows, _on_index(question, ballot)
-    )
+    on_index = replace(ballot.votes, aspects=question.view.features.index_aspects)
+    examples = Examples(_embedding(question), question.row, ballot.rows, on_index)
     weights = question.distance.weights
     weights = weights + ballot.votes.graded * (refitted.weights - weights)
-    # Summed terms prune far better than their maximum, and the chart sums them too.
-    weighting = question.view.defaults.without_transport(
+    # Summed terms prune far better than their maximum, and the embedding sums them too.
+    weighting = question.view.defaults.approximate(
         replace(refitted, weights=weights, combine="sum")
     )
     ideal = question.view.index.search(
@@ -75,31 +61,13 @@ def by_examples(
     return hits, scores[best]
 
 
-def _on_index(question: Question, ballot: Ballot) -> Votes:
-    """The index has one more feature, the color centroid, of the histogram's aspect."""
-    features, votes = question.view.features, ballot.votes
-    if features.colors is None:
-        return votes
-    return replace(votes, aspects=[*votes.aspects, votes.aspects[features.positions[HISTOGRAM]]])
-
-
 def _embedding(question: Question) -> PolarEmbedding:
-    """Weigh as before the votes: weights refitted to ten cases predict new ones worse."""
+    """Use the weights from before the votes: refitted to ten cases, they predict worse."""
     view, distance = question.view, question.distance
     own_scales = view.defaults.scales(distance.color_metric)
     weights = replace(distance, scales=distance.scales / own_scales).weighting.factors
-    if len(view.index) <= _TOO_FEW_TO_STORE:
-        found = _center(view)
-    else:
-        found = view.defaults.statistic("center", lambda: _center(view))
-    return PolarEmbedding.of(view.features.index_layout, distance.units, found, weights)
-
-
-def _center(view: View) -> FloatArray:
-    features, defaults = view.features, view.defaults
-    vectors = (case.vector for case in defaults.statistics.sample(_SURVEYED_CASES))
-    rows = features.indexed(vector_rows(vectors, features.layout.width))
-    return fit_center(features.index_layout, defaults.calibration.units, rows)
+    layout, center = view.features.index_layout, view.defaults.center()
+    return PolarEmbedding.of(layout, distance.units, center, weights)
 
 
 def _admitted(question: Question, near: Hits, voted: Sequence[Labels]) -> list[int]:
@@ -116,12 +84,10 @@ def _admitted(question: Question, near: Hits, voted: Sequence[Labels]) -> list[i
 def _best_of_each_lesion(
     labels: Sequence[Labels], scores: FloatArray, voted: int, limit: int
 ) -> list[int]:
-    """Return the `limit` best and their ties. The first `voted` oust their lesions' others."""
+    """Return the `limit` best and their ties. The first `voted` cases stand for their lesions."""
     order = np.argsort(scores, kind="stable")
-    best: dict[LesionKey, int] = {}
-    for at in [*order[order < voted].tolist(), *order[order >= voted].tolist()]:
-        best.setdefault(lesion_of(labels[at]), at)
-    chosen = np.array(list(best.values()), np.int64)
+    ranked = [*order[order < voted].tolist(), *order[order >= voted].tolist()]
+    chosen = np.array(first_of_each_lesion(labels, ranked), np.int64)
     if len(chosen) > limit:
         chosen = chosen[scores[chosen] <= np.sort(scores[chosen])[limit - 1]]
     return list(chosen.tolist())
