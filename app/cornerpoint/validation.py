@@ -60,7 +60,10 @@ def tidy(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """Return what all spellings of one diagnosis have in common."""
+    """Return what all spellings of one label have in common.
+
+    The database stores this form of each diagnosis, so a change here needs a migration.
+    """
     return tidy(text).casefold()
 
 

@@ -179,6 +179,17 @@ def test_spellings_of_a_diagnosis_are_one(plan_of):
     assert list(diagnoses(plan).values()) == ["melanoma", "melanoma", "melanoma", "BCC", None]
 
 
+def test_diagnoses_that_the_service_keeps_apart_stay_apart(plan_of):
+    text = "image,dx\na,type 1²\nb,type 12\nc,CAFÉ\nd,cafe\u0301\n"
+    plan = plan_of("a.jpg b.jpg c.jpg d.jpg", {"t.csv": text})
+    assert list(diagnoses(plan).values()) == ["type 1²", "type 12", "café", "café"]
+
+
+def test_full_width_letters_still_name_a_file(plan_of):
+    plan = plan_of("img1.jpg img2.jpg", {"t.csv": "image,dx\nＩＭＧ１,nevus\nimg2,melanoma\n"})
+    assert diagnoses(plan) == {"img1": "nevus", "img2": "melanoma"}
+
+
 def test_what_does_not_fit_is_named_and_the_rest_is_kept(plan_of):
     text = "image,dx,age\na,nevus\na,Nevus\nb,nevus\nb,melanoma\ngone,nevus\nd,nevus,52,5\n"
     junk = ".DS_Store Thumbs.db ._a.jpg __MACOSX/a.jpg ~$t.xlsx"

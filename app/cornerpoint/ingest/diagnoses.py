@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from cornerpoint.errors import InvalidError
 from cornerpoint.ingest import vocabulary
 from cornerpoint.ingest.sheets import Row, Sheet
-from cornerpoint.ingest.text import fold, number, squeeze
+from cornerpoint.ingest.text import match_key, number, squeeze
+from cornerpoint.validation import folded
 
 OPTION = "--diagnosis-column"
 
@@ -106,7 +107,7 @@ def find_diagnosis_columns(
 
 
 def _only(sheet: Sheet, columns: list[int]) -> NamingColumns:
-    if any(len({fold(row.cell(at)) for at in columns}) > 1 for row in sheet.rows):
+    if any(len({folded(row.cell(at)) for at in columns}) > 1 for row in sheet.rows):
         raise _ambiguous(sheet, columns)
     return NamingColumns(columns[:1])
 
@@ -130,7 +131,7 @@ def _mark_columns(sheet: Sheet, free: list[int]) -> list[int]:
     counts = _mark_counts(sheet, known)
     if sum(count > 1 for count in counts) > max(1, len(counts) / 20):
         raise _ambiguous(sheet, known)
-    # Unfamiliar diagnoses give themselves away by marking exactly the rows that are left.
+    # Columns with unfamiliar names count as diagnoses if they mark exactly the remaining rows.
     others = [
         at
         for at in candidates
@@ -143,9 +144,9 @@ def _mark_columns(sheet: Sheet, free: list[int]) -> list[int]:
 
 def _mark(cell: str) -> bool | None:
     """Return whether a cell is marked, or None where it holds something else."""
-    if vocabulary.is_blank(cell) or fold(cell) in _UNMARKED or number(cell) == 0:
+    if vocabulary.is_blank(cell) or match_key(cell) in _UNMARKED or number(cell) == 0:
         return False
-    return True if fold(cell) in _MARKED or number(cell) == 1 else None
+    return True if match_key(cell) in _MARKED or number(cell) == 1 else None
 
 
 def _mark_counts(sheet: Sheet, columns: list[int]) -> list[int]:
@@ -153,7 +154,7 @@ def _mark_counts(sheet: Sheet, columns: list[int]) -> list[int]:
 
 
 def _holds_marks(sheet: Sheet, column: int) -> bool:
-    """A few slips are allowed under the name of a diagnosis; their rows are left out."""
+    """A column named after a diagnosis may hold a few other values; those rows are left out."""
     cells = [cell for row in sheet.rows if (cell := row.cell(column))]
     slips = sum(_mark(cell) is None for cell in cells)
     return slips <= (len(cells) / 2 if vocabulary.is_diagnosis(sheet.header[column]) else 0)

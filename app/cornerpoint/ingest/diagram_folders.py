@@ -14,7 +14,7 @@ from cornerpoint.ingest import vocabulary
 from cornerpoint.ingest.diagram_files import pick_dimension, read_diagram_file
 from cornerpoint.ingest.folders import DIAGRAM_SUFFIXES, Source, without_suffix
 from cornerpoint.ingest.remarks import Remarks
-from cornerpoint.ingest.text import fold
+from cornerpoint.ingest.text import match_key
 
 DEFAULT_NAME = "diagram"
 
@@ -55,12 +55,12 @@ def name_diagram(place: PurePath, names: Sequence[str]) -> tuple[str, PurePath] 
     """
     stem = without_suffix(place.name)
     for name in sorted(names, key=len, reverse=True):  # `excess_red` before `red`
-        if fold(stem) == fold(name):
+        if match_key(stem) == match_key(name):
             return name, place.parent if place.parent.name else place
         if found := re.fullmatch(rf"(.*[^.])[-_. ]{re.escape(name)}", stem, re.IGNORECASE):
             return name, place.with_name(found[1])
     for name in names:
-        if fold(place.parent.name) == fold(name):
+        if match_key(place.parent.name) == match_key(name):
             return name, place.parent.parent / stem
     return None
 

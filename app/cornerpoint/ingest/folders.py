@@ -11,7 +11,8 @@ from pathlib import Path, PurePath
 from cornerpoint import limits
 from cornerpoint.ingest import vocabulary
 from cornerpoint.ingest.remarks import Remarks
-from cornerpoint.ingest.text import fold, squeeze, tidy
+from cornerpoint.ingest.text import squeeze, visible
+from cornerpoint.validation import folded
 
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo")
 PICTURE_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".bmp", ".tif", ".tiff", ".webp", ".dcm", ".dicom")
@@ -92,7 +93,7 @@ def identify(sources: Iterable[Source], remarks: Remarks) -> list[Source]:
     """Give each case its file's stem as id, or its path where different files share the stem."""
     by_stem: dict[str, list[Source]] = defaultdict(list)
     for source in sources:
-        by_stem[tidy(without_suffix(source.place.name))].append(source)
+        by_stem[visible(without_suffix(source.place.name))].append(source)
     identified, taken = [], set(by_stem)
     for stem, namesakes in by_stem.items():
         distinct = _without_copies(namesakes, remarks) if len(namesakes) > 1 else namesakes
@@ -100,7 +101,7 @@ def identify(sources: Iterable[Source], remarks: Remarks) -> list[Source]:
         if len(distinct) == 1 and _is_valid_id(stem):
             distinct[0].id = stem
             continue
-        paths = [tidy("_".join(source.place.parts)) for source in distinct]
+        paths = [visible("_".join(source.place.parts)) for source in distinct]
         counts = Counter(map(without_suffix, paths))
         for source, path in zip(distinct, paths, strict=True):
             name = without_suffix(path) if counts[without_suffix(path)] == 1 else path
@@ -120,7 +121,7 @@ def folder_diagnoses(sources: list[Source], forced: bool) -> dict[str, set[str]]
     where at least half of those beside it bear the name of a diagnosis.
     """
     chains = {
-        source.id: [tuple(map(tidy, telling_folders(p))) for p in (source.place, *source.copies)]
+        source.id: [tuple(map(visible, telling_folders(p))) for p in (source.place, *source.copies)]
         for source in sources
     }
     children: dict[tuple[str, ...], set[str]] = defaultdict(set)
@@ -139,7 +140,7 @@ def folder_diagnoses(sources: list[Source], forced: bool) -> dict[str, set[str]]
         for chain in its_chains:
             names = [name for depth, name in enumerate(chain) if chain[:depth] in sorting]
             if names and not vocabulary.is_undiagnosed(names[-1]):
-                found[fold(names[-1])] = names[-1]
+                found[folded(names[-1])] = names[-1]
         diagnoses[case_id] = set(found.values())
     return diagnoses
 

@@ -11,7 +11,8 @@ from cornerpoint.ingest.matching import Names
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.sheets import Sheet, read_sheets
 from cornerpoint.ingest.tables import Columns, Table, TableLabels, UnmatchedTableError, read_table
-from cornerpoint.ingest.text import fold, squeeze
+from cornerpoint.ingest.text import squeeze
+from cornerpoint.validation import folded
 
 
 @dataclass(frozen=True)
@@ -105,7 +106,7 @@ def _read_tables(
         except InvalidError as error:
             raise InvalidError(f"{name}: {error}") from error
     for name, failure in failures.items():
-        # It may be the very table of diagnoses, unless another has turned out to be.
+        # A table that cannot be used is an error, unless another gave the diagnoses.
         if not any(table.has_diagnoses for table in tables):
             way_out = "" if labeling.tables else ". To import without it, pass --no-metadata"
             raise type(failure)(f"{name}: {failure}{way_out}") from failure
@@ -161,5 +162,5 @@ def _usual_spellings(texts: Iterable[str | None]) -> dict[str, str]:
     """Map each text to the commonest of its spellings; in a tie, to the one in lower case."""
     counts = Counter(filter(None, texts))
     rising = sorted(counts, key=lambda text: (counts[text], text.islower(), text))
-    usual = {fold(text).rstrip("."): text for text in rising}
-    return {text: usual[fold(text).rstrip(".")] for text in counts}
+    usual = {folded(text).rstrip("."): text for text in rising}
+    return {text: usual[folded(text).rstrip(".")] for text in counts}

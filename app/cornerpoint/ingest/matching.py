@@ -8,7 +8,7 @@ from cornerpoint.errors import InvalidError
 from cornerpoint.ingest import vocabulary
 from cornerpoint.ingest.folders import Source, without_suffix
 from cornerpoint.ingest.sheets import Row, Sheet
-from cornerpoint.ingest.text import fold, number, squeeze, tidy
+from cornerpoint.ingest.text import match_key, number, squeeze, visible
 
 _WHOLE_NUMBER = re.compile(r"0*(\d{1,15})(?:\.0+)?")
 _DEEPEST_PATH = 32
@@ -23,7 +23,7 @@ class Names:
         self._loose: dict[str, list[Source]] = defaultdict(list)
         self._whole_paths: set[str] = set()
         for source in sources:
-            paths = [tidy(path.as_posix()) for path in (source.place, *source.copies)]
+            paths = [visible(path.as_posix()) for path in (source.place, *source.copies)]
             self._whole_paths.update(map(_loosen, paths))
             tails = {source.id, *(tail for path in paths for tail in _tails(path))}
             for name in tails | set(map(without_suffix, tails)):
@@ -69,7 +69,7 @@ def find_id_columns(sheet: Sheet, names: Names, taken: Collection[int]) -> list[
         return [cell for cell in {row.cell(column) for row in sheet.rows} if names.loosely(cell)]
 
     def beyond_chance(column: int) -> bool:
-        """Any column of numbers fits a few numbered files."""
+        """Guard against chance: any column of numbers matches a few numbered files."""
         cells = hits(column)
         most = 2 * len(cells) > min(len(sheet.rows), names.count)
         return any(number(cell) is None for cell in cells) or (most and not (pictures or cases))
@@ -102,6 +102,6 @@ def _tails(path: str) -> list[str]:
 
 
 def _loosen(name: str) -> str:
-    name = without_suffix(fold(name))
+    name = without_suffix(match_key(name))
     whole_number = _WHOLE_NUMBER.fullmatch(name)
     return whole_number[1] if whole_number else name

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from cornerpoint.ingest.folders import JPEG_SUFFIXES, Source, telling_folders, without_suffix
 from cornerpoint.ingest.remarks import Remarks
-from cornerpoint.ingest.text import fold, squeeze, words
+from cornerpoint.ingest.text import match_key, squeeze, words
 
 _MASK = r"(?:lesion[-_. ]?)?(?:masks?|segmentations?|seg|gt|ground[-_. ]?truth)"
 _MASK_NAME = re.compile(rf"(?:(.+?)[-_. ]+)?{_MASK}|(?:mask|seg)[-_. ]+(.+)")
@@ -24,9 +24,9 @@ class _Mask(NamedTuple):
     place: PurePath
     path: Path
     stem: str
-    """Of its photograph; "" for the only one in its folder."""
+    """Its photograph's stem; "" means the only photograph in its folder."""
     certain: bool
-    """Otherwise it is a photograph itself, unless one of that stem is found."""
+    """If False, it is a mask only where a photograph with that stem exists."""
 
 
 def pair_photographs(
@@ -106,14 +106,14 @@ def _as_mask(place: PurePath, path: Path, known: bool) -> _Mask | None:
     # `mole_lesion.jpg` beside `mole.jpg` is more likely a close-up.
     is_jpeg = place.suffix.lower() in JPEG_SUFFIXES
     if (named := _LESION_NAME.fullmatch(stem)) and (known or not is_jpeg):
-        return _Mask(place, path, named[1], known or fold(place.parent.name) == stem)
+        return _Mask(place, path, named[1], known or match_key(place.parent.name) == stem)
     if known or any(map(_is_mask_folder, folders)):
         return _Mask(place, path, without_suffix(stem), known)
     return None
 
 
 def _stem(place: PurePath) -> str:
-    return fold(without_suffix(place.name))
+    return match_key(without_suffix(place.name))
 
 
 @lru_cache(maxsize=4096)
@@ -125,6 +125,6 @@ def _folders(place: PurePath, stem: str) -> tuple[str, ...]:
     """Return the folders that a mask and its photograph have in common."""
     return tuple(
         name
-        for name in map(fold, telling_folders(place))
+        for name in map(match_key, telling_folders(place))
         if not _is_mask_folder(name) and not name.startswith(f"{stem}_")
     )

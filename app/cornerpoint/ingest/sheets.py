@@ -16,7 +16,7 @@ from typing import NamedTuple
 from cornerpoint import limits
 from cornerpoint.errors import CornerpointError, InvalidError, TooLargeError
 from cornerpoint.ingest import vocabulary
-from cornerpoint.ingest.text import read_bytes, read_text, squeeze, tidy
+from cornerpoint.ingest.text import read_bytes, read_text, squeeze, visible
 
 TEXT_SUFFIXES = (".csv", ".tsv")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
@@ -175,7 +175,7 @@ def _cell_text(value: object) -> str:
         return str(int(value))
     if isinstance(value, datetime.datetime):
         return value.isoformat().removesuffix("T00:00:00")
-    return tidy(str(value))
+    return visible(str(value))
 
 
 def _workbook_grids(data: bytes) -> dict[str, list[Row]]:
@@ -184,7 +184,7 @@ def _workbook_grids(data: bytes) -> dict[str, list[Row]]:
     grids, allowance = {}, _Allowance()
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # They are about styles and extensions.
+            warnings.simplefilter("ignore")  # openpyxl warns only of styles and extensions.
             if sum(part.file_size for part in archive.infolist()) > limits.TABLE_BYTES:
                 limit = limits.TABLE_BYTES // limits.MEBIBYTE
                 raise TooLargeError(f"the workbook unpacks to more than {limit} MiB")

@@ -11,7 +11,8 @@ from cornerpoint.ingest.diagnoses import UnclearRowError, find_diagnosis_columns
 from cornerpoint.ingest.matching import Names, find_id_columns, match_rows, settle_id_column
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.sheets import Row, Sheet
-from cornerpoint.ingest.text import fold, number
+from cornerpoint.ingest.text import number
+from cornerpoint.validation import folded
 
 Value = str | int | float
 
@@ -46,7 +47,7 @@ class TableLabels:
         pairs = [(self.diagnosis, other.diagnosis), (self.lesion_id, other.lesion_id)]
         shared = [(value, other.metadata.get(key)) for key, value in self.metadata.items()]
         for ours, theirs in [*pairs, *shared]:
-            if ours is not None and theirs is not None and fold(str(ours)) != fold(str(theirs)):
+            if ours is not None and theirs is not None and folded(str(ours)) != folded(str(theirs)):
                 return None
         return TableLabels(
             self.diagnosis or other.diagnosis,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from cornerpoint.errors import InvalidError, TooLargeError
 from cornerpoint.limits import MEBIBYTE
+from cornerpoint.validation import tidy
 
 DEFAULT_ENCODING = "utf-8"
 
@@ -36,15 +37,18 @@ def read_text(path: Path, limit: int, encoding: str) -> str:
         ) from error
 
 
-def tidy(text: str) -> str:
+def visible(text: str) -> str:
     """Return `text` as it looks: composed accents, single spaces, no control characters."""
     if not text.isprintable():
         text = _INVISIBLE.sub("", _TERMINAL_CODES.sub("", text))
-    return unicodedata.normalize("NFC", " ".join(text.split()))
+    return tidy(text)
 
 
-def fold(text: str) -> str:
-    """Return what two spellings of one name have in common."""
+def match_key(text: str) -> str:
+    """Fold a file's name or a keyword for matching, with full-width letters as plain ones.
+
+    Never for labels: those are compared by `validation.folded`, as the service does.
+    """
     return unicodedata.normalize("NFKC", text).casefold()
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from cornerpoint.ingest.text import fold, squeeze, words
+from cornerpoint.ingest.text import match_key, squeeze, words
 
 PICTURE_HEADER = re.compile(
     r"(dermoscop(y|ic))?(image|img|isic|file|photo|photograph|picture|foto|bild|diagram)"
@@ -53,12 +53,12 @@ _UNDIAGNOSED = frozenset({"unknown", "unlabeled", "unlabelled", "unsorted", "und
 
 def is_blank(cell: str) -> bool:
     """Whether a cell is empty, or says that it is."""
-    folded = fold(cell)
-    return folded in _BLANKS or bool(_SPREADSHEET_ERROR.fullmatch(folded))
+    text = match_key(cell)
+    return text in _BLANKS or bool(_SPREADSHEET_ERROR.fullmatch(text))
 
 
 def is_undiagnosed(text: str) -> bool:
-    return is_blank(text) or fold(text) in _UNDIAGNOSED
+    return is_blank(text) or match_key(text) in _UNDIAGNOSED
 
 
 def is_diagnosis(text: str) -> bool:

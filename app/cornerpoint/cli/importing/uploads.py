@@ -22,7 +22,8 @@ from cornerpoint.errors import (
 from cornerpoint.ingest.diagram_files import Point, read_diagram_file
 from cornerpoint.ingest.diagram_folders import DiagramSet
 from cornerpoint.ingest.plan import Plan, PlannedCase
-from cornerpoint.ingest.text import fold, read_bytes
+from cornerpoint.ingest.text import read_bytes
+from cornerpoint.validation import folded
 
 _REFUSALS = (InvalidError, NotAnImageError, TooLargeError, ConflictError)
 _BATCH_DIAGRAM_CASES = 100
@@ -170,7 +171,7 @@ class Uploads:
                 "(--id-prefix keeps both, --replace replaces it)"
             )
         if not same or _differences(labels, old):
-            # The list may be an hour old, and a correction newer.
+            # Read it again: it may have been corrected since the import began.
             old = patiently(lambda: self.client.case(self.collection, case_id))
             old.pop("vectors")
             self.stored[case_id] = old
@@ -185,7 +186,7 @@ class Uploads:
 
     @cached_property
     def _under_other_ids(self) -> dict[str, str]:
-        """Stored pictures by digest, where no file of the folder has their id: renamed since."""
+        """Stored pictures, by digest, whose id no file has: their files may have been renamed."""
         planned = {case.source.id for case in self.plan.cases}
         return {
             case["picture"]["digest"]: case_id
@@ -195,7 +196,7 @@ class Uploads:
 
     @contextmanager
     def _leaving_out(self, case: PlannedCase) -> Iterator[None]:
-        """Name a case that is refused, and go on. What would befall all cases ends the import."""
+        """Report a refused case and go on. An error that would hit every case ends the import."""
         try:
             yield
         except CornerpointError as error:
@@ -223,6 +224,6 @@ def _differences(labels: Json, old: Json) -> Json:
     changes = {}
     for key, value in labels.items():
         new = old[key] | value if key == "metadata" else value
-        if new != old[key] and not (key == "diagnosis" and fold(new) == fold(old[key] or "")):
+        if new != old[key] and not (key == "diagnosis" and folded(new) == folded(old[key] or "")):
             changes[key] = new
     return changes

@@ -14,7 +14,7 @@ from cornerpoint import limits
 from cornerpoint.client import Client, Json, route
 from cornerpoint.errors import ConflictError, InvalidError
 
-# The service cannot take turns while it writes one answer's JSON, so answers stay small.
+# Encoding one answer's JSON blocks the service's other requests, so answers stay small.
 _NUMBERS_AT_ONCE = limits.MATRIX_NUMBERS // 4
 _MEASURE = ("weights", "scales", "combine")
 _FORMULA = re.compile(r"\s*[=+\-@]")
@@ -59,7 +59,7 @@ def write_matrices(
 
 
 def _file_names(outline: Json, suffix: str) -> list[str]:
-    """A feature's number keeps its file apart, however little of its name a file's can hold."""
+    """Number the files, since two features' names may be equal once made safe for a file."""
     numbers = {name: number for number, name in enumerate(outline["weights"], start=1)}
     stems = [re.sub(r"\W", "_", name)[:48] for name in outline["features"]]
     own = zip(outline["features"], stems, strict=True)
