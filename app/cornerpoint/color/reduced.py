@@ -16,7 +16,7 @@ POINTS = 4
 
 _GROUPS = 2 * POINTS  # The first half are the sources, and the second the sinks.
 
-# Costs are whole numbers of grains, whose sums are exact: rounding could lead a path in a circle.
+# Costs are rounded to integers, whose sums are exact: float errors could make negative cycles.
 _GRAINS = 2.0**46
 
 

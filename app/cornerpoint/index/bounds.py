@@ -19,10 +19,10 @@ from cornerpoint.index.nearest import ScanQuery
 
 FULL = 0xFFFF
 
-# For each line of a strip and each of its two parts, a plan has these four vectors.
+# For each line of a strip and each of its two parts, `constants` holds these four vectors.
 _ABOVE, _BELOW, _OUTSIDE, _WEIGHT = (BLOCK * place for place in range(4))
 _SIDE = 4 * BLOCK
-PLAN_SIZE = STRIP * 2 * _SIDE
+CONSTANTS_SIZE = STRIP * 2 * _SIDE
 
 # |(x, y)| ≥ a·max(|x|, |y|) + b·min(|x|, |y|) when a² + b² ≤ 1. These lose 2.6% on average.
 _OCTAGON = 0.9238, 0.3826
@@ -31,23 +31,23 @@ _BLOCKS_AHEAD = 64
 
 
 class ScanPlan(NamedTuple):
-    """A question in the terms of one segment's codes."""
+    """A query, translated to one segment's codes."""
 
     parts: FloatArray
     """Shape (2·lines,): the merged query."""
     weights: FloatArray
     """The same shape: D is at least the sum, or a feature's sum, of gaps times these."""
     strips: IntArray
-    """Those that weigh anything, in the order in which they are read."""
+    """The strips with any weight, in reading order."""
     progress: FloatArray
-    """For each of them, the share of a typical sum that has been read with it."""
+    """The share of a typical total that is known after each of `strips`."""
 
 
 @kernel
 def plan_scan(codes: Codes, question: ScanQuery) -> ScanPlan:
-    """Put those strips first that should add most for their bytes.
+    """Order the strips by the expected gain in the bound for each byte read.
 
-    Under the maximum a feature's strips stay together, and features go by their whole gain.
+    Under the maximum a feature's strips stay together, and features are ordered by total gain.
     """
     features, lines = codes.merger.line_features, codes.strip_lines
     parts = merged(codes.merger, question.query.reshape(1, -1))[0]
@@ -93,7 +93,7 @@ def _weights(merger: Merger, question: ScanQuery) -> FloatArray:
             if metric != Metric.L1:
                 weights[at], weights[at + 1] = factor * _OCTAGON[0], factor * _OCTAGON[1]
                 continue
-            # Units may have changed since the columns were merged: the one that fell most counts.
+            # Units may have changed since the merge. The least ratio keeps the bound valid.
             at += coefficient.imag != 0
             change = question.units[column] / abs(coefficient.real + coefficient.imag)
             weights[at] = min(weights[at], factor * change)
@@ -103,21 +103,23 @@ def _weights(merger: Merger, question: ScanQuery) -> FloatArray:
 
 
 @inner_kernel
-def plan_strip(codes: Codes, aim: ScanPlan, strip: int, unit: float, plan: WordArray) -> bool:
-    """Put the query and the weights in the strip's own terms. Say if it lies outside the codes."""
+def prepare_strip(
+    codes: Codes, plan: ScanPlan, strip: int, unit: float, constants: WordArray
+) -> bool:
+    """Fill `constants` for a strip. Return whether the query is outside the codes' range."""
     at, is_outside = 0, False
     for part in range(2 * codes.strip_lines[strip], 2 * codes.strip_lines[strip + 1]):
-        place = (aim.parts[part] - codes.lows[part]) / codes.steps[part]
+        place = (plan.parts[part] - codes.lows[part]) / codes.steps[part]
         # Clipping both to one box never increases a gap.
         clipped = min(max(place, 0.0), TOP)
         above = math.ceil(256 * clipped) + _HALF_STEP
         below = max(math.floor(256 * clipped) - _HALF_STEP, 0)
         outside = int(min(256 * abs(place - clipped), FULL))
-        weight = 256 * aim.weights[part] * codes.steps[part] / unit
-        simd.store_words(plan, at + _ABOVE, simd.same_words(above))
-        simd.store_words(plan, at + _BELOW, simd.same_words(below))
-        simd.store_words(plan, at + _OUTSIDE, simd.same_words(outside))
-        simd.store_words(plan, at + _WEIGHT, simd.same_words(int(min(weight, FULL))))
+        weight = 256 * plan.weights[part] * codes.steps[part] / unit
+        simd.store_words(constants, at + _ABOVE, simd.same_words(above))
+        simd.store_words(constants, at + _BELOW, simd.same_words(below))
+        simd.store_words(constants, at + _OUTSIDE, simd.same_words(outside))
+        simd.store_words(constants, at + _WEIGHT, simd.same_words(int(min(weight, FULL))))
         is_outside |= outside > 0
         at += _SIDE
     return is_outside
@@ -127,8 +129,8 @@ def plan_strip(codes: Codes, aim: ScanPlan, strip: int, unit: float, plan: WordA
 def add_strip(
     codes: Codes,
     strip: int,
-    plan: WordArray,
-    is_round: bool,
+    constants: WordArray,
+    is_euclidean: bool,
     is_outside: bool,
     restart: bool,
     sums: WordArray,
@@ -159,27 +161,27 @@ def add_strip(
             at = 2 * _SIDE * line
             x, y = simd.low_bytes_raised(pairs), simd.high_bytes(pairs)
             x = simd.either(
-                simd.subtract_words(x, simd.load_words(plan, at + _ABOVE)),
-                simd.subtract_words(simd.load_words(plan, at + _BELOW), x),
+                simd.subtract_words(x, simd.load_words(constants, at + _ABOVE)),
+                simd.subtract_words(simd.load_words(constants, at + _BELOW), x),
             )
             y = simd.either(
-                simd.subtract_words(y, simd.load_words(plan, at + _SIDE + _ABOVE)),
-                simd.subtract_words(simd.load_words(plan, at + _SIDE + _BELOW), y),
+                simd.subtract_words(y, simd.load_words(constants, at + _SIDE + _ABOVE)),
+                simd.subtract_words(simd.load_words(constants, at + _SIDE + _BELOW), y),
             )
             if is_outside:
-                # A case with any gap is not past the same edge, so the way to the edge counts too.
-                x = simd.add_where_positive(x, simd.load_words(plan, at + _OUTSIDE))
-                y = simd.add_where_positive(y, simd.load_words(plan, at + _SIDE + _OUTSIDE))
-            if is_round:
+                # The query was clipped. Add what was cut off, for cases that lie further in.
+                x = simd.add_where_positive(x, simd.load_words(constants, at + _OUTSIDE))
+                y = simd.add_where_positive(y, simd.load_words(constants, at + _SIDE + _OUTSIDE))
+            if is_euclidean:
                 x, y = simd.greater(x, y), simd.lesser(x, y)
-            x = simd.high_product(x, simd.load_words(plan, at + _WEIGHT))
-            y = simd.high_product(y, simd.load_words(plan, at + _SIDE + _WEIGHT))
+            x = simd.high_product(x, simd.load_words(constants, at + _WEIGHT))
+            y = simd.high_product(y, simd.load_words(constants, at + _SIDE + _WEIGHT))
             total = simd.add_words(total, simd.add_words(x, y))
         bound = simd.greater(total, simd.load_words(bounds, slot))
         simd.store_words(sums, slot, total)
         simd.store_words(bounds, slot, bound)
         lowest[position] = simd.least(bound)
-    # In a loop of its own, so that no load above waits to learn where these stores go.
+    # A separate loop, so that the loads above do not stall on these data-dependent stores.
     kept = 0
     for position in range(len(blocks)):
         least = lowest[position]

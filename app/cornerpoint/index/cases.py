@@ -162,7 +162,7 @@ class CaseIndex:
         return parts
 
     def _tail_capacity(self, needed: int) -> int:
-        """Tails that fill up before they are regrouped double, so that there are few."""
+        """Double the size of a tail that filled before it was regrouped, to keep tails few."""
         doubled = 2 * (self._tail.filled if self._tail else UNGROUPED_CASES)
         wanted = max(self._expected, 2 * UNGROUPED_CASES) if self._expected else doubled
         return min(max(needed, wanted), segment_capacity(self.layout.width))
@@ -177,7 +177,7 @@ class CaseIndex:
         return joinable or due_parts(parts, self.layout.width, importance)
 
     def _join_parts(self) -> None:
-        """A bulk load leaves several small parts, which cost every search. It is over by now."""
+        """Merge the small parts that a finished bulk load left, since each slows every search."""
         with self._writing:
             self._is_joining = bool(joinable_parts(self._parts, self.layout.width))
             self._start_regrouping()
@@ -216,7 +216,7 @@ class CaseIndex:
             self._replace(sources, *made)
         del sources  # Frees their memory.
         for part in self._parts:
-            # Loading and grouping go first: every search needs them, and only a filter needs this.
+            # Metadata columns serve only filters, so they wait for loading and grouping.
             is_idle = self._is_wanted() and not self._expected and not self._due()
             if is_idle and isinstance(part.segment, Grouped):
                 part.segment.metadata.prepare(part.table)

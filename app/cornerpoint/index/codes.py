@@ -25,7 +25,7 @@ STRIP = 4
 TOP = 255
 
 _LEAST_SPAN = 1e-7
-"""Of the greatest value that a line can have. The rounding of its sum is then far below a step."""
+"""A share of a line's greatest possible value. It keeps a step far above rounding errors."""
 
 
 class Codes(NamedTuple):
@@ -49,9 +49,9 @@ def blank_codes(layout: Layout, merger: Merger, ranges: Ranges, count: int) -> C
     strip_lines = np.append(np.flatnonzero(ranks % STRIP == 0), len(features))
     greatest = np.bincount(merger.lines[coded], np.abs(merger.coefficients * merger.reaches)[coded])
     spans = np.maximum((ranges.highs - ranges.lows).reshape(-1, 2), _LEAST_SPAN * greatest[:, None])
-    # The greater and the lesser of a line's gaps can be told only if their steps are equal.
-    is_round = layout.metric_codes[features] != Metric.L1
-    spans[is_round] = spans[is_round].max(axis=1, keepdims=True, initial=0)
+    # The octagon bound compares a line's two gaps, so both need the same step.
+    is_euclidean = layout.metric_codes[features] != Metric.L1
+    spans[is_euclidean] = spans[is_euclidean].max(axis=1, keepdims=True, initial=0)
     steps = np.where(spans > 0, spans, 1.0).ravel() / TOP
     # NumPy asks for huge pages, which Numba's own arrays lack.
     words = aligned(np.empty(BLOCK * (len(features) * math.ceil(count / BLOCK) + 1), np.uint16))

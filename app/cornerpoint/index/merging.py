@@ -16,7 +16,7 @@ from cornerpoint.index.layout import Layout, Metric
 from cornerpoint.index.ranges import Ranges
 
 _LOSS_PER_MERGE = 0.25
-"""Of the feature's mean term. Two unrelated terms of that size would lose 0.59."""
+"""A share of the feature's mean term. Two unrelated terms of that size would lose 0.59."""
 _LOSS_PER_FEATURE = 0.06
 _TERMS_COMPARED = 128
 _SAMPLE = 1_024
@@ -32,7 +32,7 @@ class Merger(NamedTuple):
     coefficients: ComplexArray
     centers: FloatArray
     reaches: FloatArray
-    """How far from the center a value is clipped, so that wild ones drown nothing in rounding."""
+    """How far from the center a value is clipped, so that outliers cost no precision."""
     line_features: IntArray
     """Shape (lines,). A feature's lines follow each other, the widest spread first."""
 

@@ -37,7 +37,7 @@ class ScanQuery(NamedTuple):
 
 class Nearest(NamedTuple):
     heap: IntArray
-    """Positions in the other two. An empty one is infinitely far, and has no text."""
+    """Positions in `totals` and `table`. An empty entry has an infinite total and no text."""
     totals: FloatArray
     table: IntArray
 
@@ -52,7 +52,7 @@ def nothing_yet(limit: int) -> Nearest:
 def offer(
     slots: IntArray, table: IntArray, pending: BoolArray, question: ScanQuery, nearest: Nearest
 ) -> None:
-    """Measure those of `slots` that are pending, which they then no longer are."""
+    """Measure the pending cases among `slots`, clear their flags, and keep the nearest."""
     heap, totals, kept = nearest
     taken, count = np.empty(len(slots), np.int64), 0
     for slot in slots:
@@ -61,10 +61,10 @@ def offer(
             simd.prefetch(table, ROW * table.shape[1] + slot)
             simd.prefetch(table, UNSCALE * table.shape[1] + slot)
     for at in range(min(count, _ROWS_AHEAD)):
-        _total(table, taken[at], taken[at], question, -1.0, False)  # It only fetches.
+        _total(table, taken[at], taken[at], question, -1.0, False)  # Only prefetches.
     for at in range(count):
         slot, coming = taken[at], taken[min(at + _ROWS_AHEAD, count - 1)]
-        # An early touch of its page, since a row is too short to hide the wait for that.
+        # Touch a later row's page early: one row's work is too short to hide a TLB miss.
         simd.prefetch(simd.floats_at(table[ROW, taken[min(at + 3 * _ROWS_AHEAD, count - 1)]]), 0)
         threshold = totals[heap[0]]
         if threshold < math.inf:
@@ -91,7 +91,7 @@ def offer(
 def _total(
     table: IntArray, slot: int, coming: int, question: ScanQuery, threshold: float, is_rough: bool
 ) -> float:
-    """Return D, or a bound if `is_rough` or past `threshold`. It fetches the row `coming`."""
+    """Return D, or a bound if `is_rough` or past `threshold`. Prefetch the row `coming`."""
     factors, units, offsets, metrics = question[1:5]
     query, next_row = question.query, simd.floats_at(table[ROW, coming])
     row, unscale = simd.floats_at(table[ROW, slot]), simd.floats_at(table[UNSCALE, slot])
@@ -116,7 +116,7 @@ def _total(
 def ranked(
     nearest: Nearest, question: ScanQuery
 ) -> tuple[ByteArray, Float32Array, FloatArray, FloatArray]:
-    """Return labels, rows, distances and totals, by (distance, id). It spoils the heap."""
+    """Return labels, rows, distances and totals, by (distance, id). The heap is consumed."""
     heap, found = nearest.heap, len(nearest.heap) - _count(nearest.table[TEXT], any_int(0))
     for size in range(len(heap) - 1, 0, -1):
         heap[0], heap[size] = heap[size], heap[0]

@@ -1,4 +1,4 @@
-"""Where the values of a sample lie, wild ones aside."""
+"""The range, center and spread of each column of a sample, robust to outliers."""
 
 import math
 from typing import NamedTuple

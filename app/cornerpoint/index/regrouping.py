@@ -1,4 +1,4 @@
-"""Which parts are due to be made into one grouped segment, and the making of it.
+"""Regrouping: when to merge parts into one segment of similar cases, and how.
 
 It runs beside searches, so all of its long steps are kernels or NumPy calls that release the GIL.
 """
@@ -22,7 +22,7 @@ from cornerpoint.index.table import read_rows, read_text
 from cornerpoint.index.vectors import LIST, ListedVectors
 
 UNGROUPED_CASES = 128
-"""Up to so many cases cost a search less ungrouped than a segment of their own would."""
+"""Up to this many cases are quicker to search ungrouped than as a segment."""
 MISMATCH = 0.2
 
 _SEGMENT_CASES = 131_072
@@ -34,7 +34,7 @@ _SAMPLE_FLOATS = 2**21
 
 
 def segment_capacity(width: int) -> int:
-    """Return the most cases of a segment: regrouping holds one twice, and never the whole."""
+    """Return a segment's size limit, which caps the extra memory that regrouping needs."""
     return min(_SEGMENT_CASES, _SEGMENT_FLOATS // width)
 
 
@@ -52,7 +52,7 @@ def due_parts(parts: Sequence[Part], width: int, importance: FloatArray) -> list
     case is copied only a few times.
     """
     ungrouped = [part for part in parts if not isinstance(part.segment, Grouped)]
-    # Beside many cases a longer tail goes unnoticed, and a writer then wakes this less often.
+    # A large index tolerates a longer tail, so that writes trigger regrouping less often.
     share = int(_UNGROUPED_SHARE * sum(part.living for part in parts))
     if sum(len(part.alive) for part in ungrouped) > min(max(UNGROUPED_CASES, share), 2 * LIST):
         due = [max(ungrouped, key=lambda part: len(part.alive))]

@@ -1,4 +1,4 @@
-"""The proof: every case is either measured, or ruled out by a lower bound on its distance."""
+"""The exact scan: every case is either measured, or ruled out by a lower bound on its distance."""
 
 import math
 
@@ -7,21 +7,21 @@ import numpy as np
 from cornerpoint.arrays import BoolArray, IntArray
 from cornerpoint.compiled import any_int, inner_kernel, kernel
 from cornerpoint.index import simd
-from cornerpoint.index.bounds import FULL, PLAN_SIZE, add_strip, plan_scan, plan_strip
+from cornerpoint.index.bounds import CONSTANTS_SIZE, FULL, add_strip, plan_scan, prepare_strip
 from cornerpoint.index.codes import BLOCK, Codes, WordArray, aligned
 from cornerpoint.index.layout import Metric
 from cornerpoint.index.nearest import Nearest, ScanQuery, offer
 
 _UNITS = 60_000
-"""The threshold, in the units of a bound, when a scan begins: at most this."""
+"""Bounds are 16-bit integers, in a unit that makes the threshold at most this."""
 _FEWEST_UNITS, _UNITS_PER_STRIP = 2_000, 300
 _FIRST_LOOK = 8
-"""After this fraction of the strips, and at each tripling, the lowest sums are measured."""
+"""After 1/8 of the strips, and at each tripling, the best cases so far tighten the threshold."""
 _BIN = 64
 _SPARE_CANDIDATES = 8
 _BATCH = 128
 _PACE, _LEEWAY = 0.9, 0.025
-"""A near case's bound seldom passes pace · progress + leeway of the threshold."""
+"""A true neighbor's partial bound seldom exceeds (pace · progress + leeway) · threshold."""
 
 
 @kernel
@@ -42,12 +42,12 @@ def scan(
     """
     heap, totals, _ = nearest
     offer(proposed, table, pending, question, nearest)
-    bounds = _room((len(pending) + BLOCK - 1) // BLOCK * BLOCK)
-    sums = _room(len(bounds)) if question.by_maximum else bounds
-    plan, lowest = _room(any_int(PLAN_SIZE)), _room(len(blocks))
-    aim, slots = plan_scan(codes, question), np.empty(BLOCK, np.int64)
-    order, features, lines = aim.strips, codes.merger.line_features, codes.strip_lines
-    # Bounds are measured against a threshold, so any cases have to give a first one.
+    bounds = _aligned_words((len(pending) + BLOCK - 1) // BLOCK * BLOCK)
+    sums = _aligned_words(len(bounds)) if question.by_maximum else bounds
+    constants, lowest = _aligned_words(any_int(CONSTANTS_SIZE)), _aligned_words(len(blocks))
+    plan, slots = plan_scan(codes, question), np.empty(BLOCK, np.int64)
+    order, features, lines = plan.strips, codes.merger.line_features, codes.strip_lines
+    # Pruning needs a finite threshold, so first fill the heap with any cases.
     for block in blocks:
         if totals[heap[0]] < math.inf:
             break
@@ -56,8 +56,8 @@ def scan(
         offer(slots, table, pending, question, nearest)
     # In too fine a unit the heaviest weights saturate; in too coarse a one, roundings add up.
     least_unit, summed = 0.0, 1 if question.by_maximum else len(order)
-    for part in range(len(aim.weights)):
-        least_unit = max(least_unit, 256 * aim.weights[part] * codes.steps[part] / FULL)
+    for part in range(len(plan.weights)):
+        least_unit = max(least_unit, 256 * plan.weights[part] * codes.steps[part] / FULL)
     fewest_units = min(_FEWEST_UNITS + _UNITS_PER_STRIP * summed, _UNITS)
     count, done, unit = len(blocks), 0, math.inf
     next_look = first_look = max(len(order) // _FIRST_LOOK, 1)
@@ -72,13 +72,13 @@ def scan(
             strip = order[done]
             feature = features[lines[strip]]
             is_new = done == 0 or features[lines[order[done - 1]]] != feature
-            share = 1.0 if proving else min(_PACE * aim.progress[done] + _LEEWAY, 1.0)
+            share = 1.0 if proving else min(_PACE * plan.progress[done] + _LEEWAY, 1.0)
             count = add_strip(
                 codes,
                 strip,
-                plan,
+                constants,
                 question.metrics[feature] != Metric.L1,
-                plan_strip(codes, aim, strip, unit, plan),
+                prepare_strip(codes, plan, strip, unit, constants),
                 is_new and question.by_maximum,
                 sums,
                 bounds,
@@ -110,7 +110,7 @@ def _sweep(
     question: ScanQuery,
     nearest: Nearest,
 ) -> None:
-    """Offer all that the bounds leave, in the order of memory."""
+    """Offer every case that its bound does not rule out, in memory order."""
     slots, count, cutoff = np.empty(_BATCH + BLOCK, np.int64), 0, _cutoff(nearest, unit)
     for block in blocks:
         for slot in range(block * BLOCK, (block + 1) * BLOCK):
@@ -123,7 +123,7 @@ def _sweep(
 
 
 @kernel
-def _room(count: int) -> WordArray:
+def _aligned_words(count: int) -> WordArray:
     return aligned(np.empty(count + BLOCK, np.uint16))
 
 
@@ -135,7 +135,7 @@ def _cutoff(nearest: Nearest, unit: float) -> int:
 
 @inner_kernel
 def _clear(pending: BoolArray, bounds: WordArray, blocks: IntArray, lowest: WordArray) -> int:
-    """Set pending cases' bounds to 0 and fill the rest. Keep and count the blocks that have one."""
+    """Set bounds to 0 where pending, else to FULL. Keep and count blocks with a pending case."""
     kept = 0
     for block in blocks:
         flags = simd.load_flags(pending, block * BLOCK, len(pending))
@@ -152,7 +152,7 @@ def _lowest_slots(
 ) -> IntArray:
     """Return up to `wanted` slots with the lowest bounds within `cutoff`, in the order of bins."""
     counts = np.empty(cutoff // _BIN + 2, np.int64)
-    # The lowest cases are no higher than the least bounds of as many blocks.
+    # The k lowest bounds are at most the kth lowest block minimum, which narrows the cutoff.
     for at in range(len(counts)):
         counts[at] = 0
     for position in range(len(blocks)):

@@ -1,4 +1,4 @@
-"""One search over the parts of an index: FAISS proposes, and the scan proves."""
+"""One search over the parts of an index: FAISS finds candidates, and the scan makes it exact."""
 
 import math
 
@@ -79,8 +79,8 @@ def _shares(
 ) -> list[float]:
     """Return how much of each part an approximate search looks into.
 
-    Lists are near by the sum that they were grouped for, which has no cosine feature. Under
-    another distance they say little, and a filter may keep none of their cases.
+    Lists group cases by the usual weighted sum, without cosine features. Under another distance
+    or a strong filter, the nearest lists may miss the nearest cases, so all of a part is read.
     """
     living = sum(part.living for part in parts)
     if (

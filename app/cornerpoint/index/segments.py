@@ -1,4 +1,4 @@
-"""Segments, which only ever grow, and parts, which say what of one a search may see."""
+"""Segments, which are append-only, and parts, which flag a segment's living cases."""
 
 from typing import NamedTuple
 
@@ -75,7 +75,7 @@ class Grouped(Segment):
         self._append(packed, addresses)
 
     def mismatch(self, importance: FloatArray) -> float:
-        """Return how much of the weight lies elsewhere than it was grouped for, from 0 to 1."""
+        """Return how far `importance` is from what the segment was grouped for, from 0 to 1."""
         return _moved_share(self._spreads, self._importance, importance)
 
 

@@ -37,7 +37,7 @@ class Shortlister:
 def _placed(
     merger: Merger, scales: FloatArray, factors: FloatArray, rows: Float32Array
 ) -> Float32Array:
-    """Return `rows` as the index holds them, and typical in each feature that weighs nothing."""
+    """Return `rows` merged and scaled, with each weightless feature set to the center."""
     parts, placed = merged(merger, rows), np.zeros((len(rows), len(scales)), np.float32)
     reach = math.sqrt(HUGE)
     for row in range(len(rows)):

@@ -14,7 +14,7 @@ LIST = 256
 """Cases in each inverted list but the last, so list i holds the slots from i·LIST on."""
 
 _PROPOSED_FROM = 64
-"""Cases of the nearest list. More would give a better first threshold than they are worth."""
+"""Cases read from the nearest list. More would cost more than a tighter threshold saves."""
 _GREATEST_EXPONENT = 100
 HUGE = 1e30
 """Values are clipped to it for FAISS, which finds nothing at an infinite distance."""
@@ -98,7 +98,7 @@ class ListedVectors:
 
 @kernel
 def _scaled(question: ScanQuery, center: FloatArray, scale: FloatArray) -> Float32Array:
-    """Return the query as FAISS holds rows, and typical in each feature that weighs nothing."""
+    """Return the query as FAISS holds rows, with typical values in weightless features."""
     scaled = np.empty(len(scale), np.float32)
     for feature, factor in enumerate(question.factors):
         for column in range(question.offsets[feature], question.offsets[feature + 1]):

@@ -16,12 +16,12 @@ from cornerpoint.compiled import summing_kernel
 from cornerpoint.descriptor.calibration import typical
 from cornerpoint.index.layout import Layout, Metric
 
-# Both are in typical radii. A case at the very center has no direction, and one wild number must
-# not decide that of its case.
+# Both are in typical radii. CORE gives a case at the very center a direction, and FARTHEST keeps
+# one outlying number from deciding a case's direction.
 CORE = 0.1
 FARTHEST = 3.0
 EMPHASIS = 0.75
-"""Squares are summed here, which at the weights' first power would drown the light features."""
+"""The power of the weights. Terms are squared here, so at 1 the light features would vanish."""
 
 
 def fit_center(layout: Layout, units: FloatArray, sample: Float32Array) -> FloatArray:
@@ -49,10 +49,10 @@ class PolarEmbedding:
 
     @classmethod
     def of(cls, layout: Layout, units: FloatArray, found: FloatArray, weights: FloatArray) -> Self:
-        """`found` is what `survey` returned. At least one of `weights` is positive."""
+        """`found` is what `fit_center` returned. At least one of `weights` is positive."""
         center, radii = found[: layout.width].copy(), found[layout.width :]
         if not units.shape == center.shape or not radii.shape == weights.shape:
-            raise ValueError("the survey, the units and the weights do not fit the layout")
+            raise ValueError("the center, the units and the weights do not fit the layout")
         weights = (weights / weights.max()) ** EMPHASIS
         stretches = units / np.repeat(radii, layout.sizes)
         return cls(layout, center, stretches, weights / np.linalg.norm(weights))
@@ -86,7 +86,7 @@ class PolarEmbedding:
 def gaps(places: Float32Array, others: Float32Array) -> FloatArray:
     """Return the Euclidean distances between two sets of places, shape (places, others)."""
     if places.shape[1] != others.shape[1]:
-        raise ValueError("the places are of different charts")
+        raise ValueError("the places are of different embeddings")
     distances = np.empty((len(places), len(others)))
     _fill_gaps(places, others, distances)
     return distances

@@ -15,7 +15,7 @@ BANDWIDTH = 0.8
 RIDGE = 1.0
 QUERY_VOTE = 2.25
 REACH = 1.6
-"""How much farther out than the liked cases to look: nearness favors cases toward the center."""
+"""How far beyond the liked cases to aim, since nearest neighbors lean toward the center."""
 CLEAR_RADIUS = 1.6
 """In typical radii. Nearer to the center, a case is less clearly of any one kind."""
 
@@ -32,7 +32,7 @@ class Examples:
         rows = np.vstack([query, voted])
         self._query, self._graded = query, votes.graded
         self._parts = [(1.0, _Regression(embedding, rows, votes.counts))]
-        # Mixed votes add a regression for each aspect, on its features, which count as much again.
+        # Mixed votes add a regression for each aspect, on its features, together of equal weight.
         for features, counts in votes.by_aspect():
             weights = embedding.weights * features
             if length := np.linalg.norm(weights):

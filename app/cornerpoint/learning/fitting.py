@@ -16,7 +16,7 @@ GALLERY = 3_000
 
 _ANCHORS = 1_200
 _CANDIDATES = 128
-# In scales. So far is far enough, and one wild vector then cannot steer the weights.
+# A cap on distances, in scales, so that one outlier cannot steer the weights.
 _FARTHEST = 10.0
 
 

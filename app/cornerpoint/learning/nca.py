@@ -17,8 +17,8 @@ _PRIOR_ANCHORS = 6.0
 # Added to each anchor's chance, so that a mislabeled or hopeless one pulls little.
 _SLACK = 0.05
 _SHARPNESS = (1.0, 300.0)
-# A sharp pick heeds only the nearest few, and is right even when most of D is noise. At this price
-# a feature must earn its weight.
+# A penalty on sharpness. Without it, the nearest few cases decide even when most of D is noise,
+# and useless features keep their weight.
 _PRICE_OF_SHARPNESS = 0.02
 _STEPS = 40
 

@@ -12,13 +12,13 @@ from cornerpoint.learning.solver import nonnegative_least_squares
 from cornerpoint.learning.votes import TOP_VOTE, Votes
 
 FARTHEST_IN_SCALES = 10.0
-"""Where a distance is capped before it enters the sums, so that one wild case cannot rule them."""
+"""A cap on the distances that enter the sums, so that one outlier cannot dominate them."""
 
 # Both are in deviations: the typical difference of one feature's distance within a query.
 VOTE_STEP = 0.27
 PULL = 2.0
-_LEAST_DEVIATION = 1e-4  # Below it lies the rounding that withdrawn votes leave in the sums.
-_LEAST_SIZE = 0.01  # In scales. Cases more alike than this teach less, and copies nothing.
+_LEAST_DEVIATION = 1e-4  # Anything smaller is rounding error that withdrawn votes left in the sums.
+_LEAST_SIZE = 0.01  # In scales. Cases more alike than this count less, and duplicates not at all.
 
 
 def moments(distances: FloatArray, votes: Votes) -> FloatArray:

@@ -52,7 +52,7 @@ class Keys:
         return cls(settings, database)
 
     def exist(self) -> bool:
-        """Revoked keys count: taking the last key away must not open the door."""
+        """Revoked keys count: revoking the last key must not turn authentication off."""
         if self._environment_digest:
             return True
         with self._database.autocommit() as connection:

@@ -1,4 +1,4 @@
-"""Collections that are filled out of sight, in short transactions, and then appear whole."""
+"""Collections that are filled without a name, in short transactions, and then appear whole."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence

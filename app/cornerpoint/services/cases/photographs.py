@@ -40,7 +40,7 @@ class Upload(NamedTuple):
 def put_image(
     service: Service, actor: str | None, name: str, upload: Upload, replace: bool
 ) -> tuple[Case, bool]:
-    """Return the stored case, and whether it is new. A retry keeps whatever it omits."""
+    """Return the stored case, and whether it is new. A retry keeps the labels that it omits."""
     target = service.target(name)
     seen = _seen(service, target, [upload])
     draft = _drafted(service, target, upload, seen.get(upload.id), replace)

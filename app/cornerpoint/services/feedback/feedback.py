@@ -42,7 +42,7 @@ def apply_feedback(
         result = answer(replace(question, distance=distance))
         result["took_ms"] = round(result["took_ms"] + refitting_ms, 3)
 
-    # The tally must not echo the clinician's own guess, so it stays that of the first search.
+    # Count diagnoses as before the votes, or the count would echo the clinician's own guess.
     if feedback.exact and not feedback.rerank and feedback.combine == distance.combine:
         result["diagnoses"] = tally(question, near.labels[: feedback.limit])
     else:

@@ -82,7 +82,7 @@ def teach(
 def _brought_up_to_date(
     connection: Connection, view: View, profile: ProfileRecord
 ) -> ProfileRecord:
-    """Pull toward the collection's weights of today. The sums keep their scales while they can."""
+    """Make the collection's current weights the prior, and recount if its scales drifted far."""
     usual = view.defaults.distance
     drift = usual.scales / profile.scales
     if max(drift.max(), 1 / drift.min()) > _STALE_SCALES:

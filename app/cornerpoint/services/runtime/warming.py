@@ -42,7 +42,7 @@ def _matching() -> None:
 def _bounding() -> None:
     lower_bounds(np.zeros((1, 2)), np.zeros((1, 1, 2)))
     colors, histograms = ColorSpace(np.eye(2)), np.eye(2)[:1]
-    # Equal histograms leave nothing to solve, so POT, which is slow to import, waits for a need.
+    # Equal histograms leave nothing to solve, which puts off POT's slow import until first use.
     colors.distances("emd", histograms[0], histograms)
     colors.distances("reduced", histograms[0], histograms)
 
