@@ -129,7 +129,7 @@ def test_a_truncated_jpeg_that_was_given_an_end_marker_is_warned_of(photograph, 
 
 @pytest.mark.parametrize(
     ("data", "cause"),
-    [(b"%PDF-1.7\n", "PDF"), (b"", "empty"), (b"\0\0\0\x18ftypheic", "HEIC"), (b"%!PS", "known")],
+    [(b"%PDF-1.7\n", "PDF"), (b"", "empty"), (b"8BPS", "Photoshop"), (b"%!PS", "known")],
 )
 def test_other_files_are_named(data, cause):
     with pytest.raises(NotAnImageError, match=cause):

@@ -84,7 +84,7 @@ def test_refusals_name_their_cause(photograph):
         (dicom(values)[:300], NotAnImageError, "truncated"),
         (dicom(values, Rows=40_000, Columns=25_000), TooLargeError, "25000x40000"),
         (dicom(values, syntax=uid.DeflatedExplicitVRLittleEndian), NotAnImageError, "deflated"),
-        (dicom(values, stream=b"00", syntax=uid.JPEGLSLossless), NotAnImageError, "JPEG-LS"),
+        (dicom(values, stream=b"00", syntax=uid.MPEG2MPML), NotAnImageError, "MPEG2"),
         (dicom(values, "HSV"), NotAnImageError, "HSV"),
     ):
         with pytest.raises(error, match=cause):

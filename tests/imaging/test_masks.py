@@ -67,7 +67,7 @@ def test_every_encoding_gives_the_same_mask(image, outline, kind):
     lesion = read_lesion(image, ENCODINGS[kind](outline))
     assert lesion.mask_source == "given"
     assert np.array_equal(lesion.mask, outline)
-    assert bool(lesion.warnings) == kind.endswith("on white")
+    assert bool(lesion.warnings) == (kind == "black on white")
 
 
 def test_a_cut_out_is_read_by_its_alpha(image, photograph, outline):

@@ -1,22 +1,26 @@
 """From the bytes of a photograph to upright sRGB pixels at the size at which it is described."""
 
+import io
+
 import cv2
 import numpy as np
+from PIL import Image, MpoImagePlugin
 
 from cornerpoint.arrays import ByteArray
-from cornerpoint.imaging import dicom, jpeg
-from cornerpoint.imaging.opening import load_upright, open_picture
-from cornerpoint.imaging.srgb import to_srgb
+from cornerpoint.imaging import dicom, jpeg, jpeg2000, tiff
+from cornerpoint.imaging.color_spaces import declared_profile
+from cornerpoint.imaging.opening import load_upright, open_picture, refusing_damage
+from cornerpoint.imaging.srgb import to_eight_bits, to_srgb
 
 WORKING_SIDE = 768
+_PICTURE_LIST = 0xB002
 Size = tuple[int, int]
 """Width and height."""
 
 
 def decode_photograph(data: bytes) -> tuple[ByteArray, Size]:
     """Return pixels (h, w, 3) with a long side of at most 768, and the upright original's size."""
-    data = dicom.unwrapped(data)
-    picture = open_picture(data, "image")
+    picture, data = open_photograph(data)
     width, height = picture.size
     if is_decoded_reduced(data, picture.size):
         picture.draft(None, fitted(picture.size, WORKING_SIDE))
@@ -25,6 +29,34 @@ def decode_photograph(data: bytes) -> tuple[ByteArray, Size]:
     pixels = resized(to_srgb(picture), fitted(frame_size, WORKING_SIDE))
     # Numba would compile every kernel a second time for Pillow's read-only arrays.
     return np.require(pixels, requirements="W"), frame_size
+
+
+def open_photograph(data: bytes) -> tuple[Image.Image, bytes]:
+    """Return the picture, with a profile of its color space, and the bytes that code it."""
+    data = dicom.unwrapped(data)
+    picture = open_picture(data, "image")
+    if isinstance(picture, MpoImagePlugin.MpoImageFile) and (start := _past_preview(picture, data)):
+        data = data[start:]
+        picture = open_picture(data, "image")
+    profile = declared_profile(picture, data)
+    if picture.format == "JPEG2000" and picture.mode in ("RGB", "RGBA") and jpeg2000.bits(data) > 8:
+        with refusing_damage("image"):  # Pillow would turn the brightest values black.
+            picture = Image.fromarray(to_eight_bits(jpeg2000.values(data), jpeg2000.bits(data)))
+    picture.info["icc_profile"] = profile
+    return picture, data
+
+
+def _past_preview(picture: MpoImagePlugin.MpoImageFile, data: bytes) -> int:
+    """Return where the real picture starts in a multi-picture JPEG. It is nearly always first."""
+    sizes = [entry["Size"] for entry in (picture.mpinfo or {})[_PICTURE_LIST]]
+    if not (largest := sizes.index(max(sizes))):
+        return 0
+    try:
+        other = MpoImagePlugin.MpoImageFile(io.BytesIO(data))
+        other.seek(largest)
+    except Exception:  # Editors cut the later pictures off, and leave their list.
+        return 0
+    return other.offset if tiff.is_preview(picture.size, other.size) else 0
 
 
 def is_decoded_reduced(data: bytes, size: Size) -> bool:

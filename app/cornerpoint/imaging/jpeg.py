@@ -1,7 +1,9 @@
 """The segments of a JPEG file, so that its metadata can be changed without touching its pixels."""
 
 import re
+import struct
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from cornerpoint import limits
 from cornerpoint.errors import TooLargeError
@@ -12,10 +14,23 @@ _COMMON_CODINGS = {0xC0, 0xC1, 0xC2}  # Huffman-coded DCT: baseline, extended an
 _PROGRESSIVE_CODINGS = {0xC2, 0xCA}
 _TABLES = {0xC4, 0xDB, 0xDD}
 _FRAME_HEADERS = set(range(0xC0, 0xD0)) - {0xC4, 0xC8, 0xCC}
+_JPEG_LS = 0xF7
 _CODED_DATA = 0
+_PROFILE_NAME = b"ICC_PROFILE\0"
 _PROFILE_PIECE = 65_000
 # Inside coded data, 0xFF is followed only by a stuffed zero, a restart marker or more padding.
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd8\xff]")
+
+
+class Frame(NamedTuple):
+    """What the frame header says."""
+
+    is_jpeg_ls: bool
+    bits: int
+    height: int
+    width: int
+    components: bytes
+    """Three bytes each: a name, the sampling, and a quantization table."""
 
 
 def segment(marker: int, payload: bytes) -> bytes:
@@ -26,9 +41,33 @@ def profile_segments(profile: bytes) -> bytes:
     """Return an ICC profile cut into numbered segments."""
     pieces = [profile[at : at + _PROFILE_PIECE] for at in range(0, len(profile), _PROFILE_PIECE)]
     return b"".join(
-        segment(PROFILE, b"ICC_PROFILE\0" + bytes([number, len(pieces)]) + piece)
+        segment(PROFILE, _PROFILE_NAME + bytes([number, len(pieces)]) + piece)
         for number, piece in enumerate(pieces, 1)
     )
+
+
+def first_profile(data: bytes) -> bytes:
+    """Return the ICC profile, of which a careless program may have added a second copy."""
+    pieces: dict[int, bytes] = {}
+    for marker, whole in _segments(data):
+        if marker == PROFILE and whole[4:16] == _PROFILE_NAME and len(whole) > 18:
+            pieces.setdefault(whole[16], bytes(whole[18:]))
+    return b"".join(pieces[number] for number in sorted(pieces))
+
+
+def with_profile(data: bytes, profile: bytes) -> bytes:
+    """Return the file with `profile` in place of any that it has."""
+    kept = (whole for marker, whole in _segments(data) if marker != PROFILE)
+    end = END if END in data[data.rfind(b"\xff\xda") :] else b""  # A cut must still show.
+    return b"".join([START, profile_segments(profile), *kept, end])
+
+
+def frame_header(data: bytes) -> Frame | None:
+    for marker, whole in _segments(data) if data.startswith(START) else ():
+        if (marker in _FRAME_HEADERS or marker == _JPEG_LS) and len(whole) > 10:
+            bits, height, width = struct.unpack_from(">BHH", whole, 4)
+            return Frame(marker == _JPEG_LS, bits, height, width, bytes(whole[10:]))
+    return None
 
 
 def is_common(data: bytes) -> bool:
@@ -40,9 +79,15 @@ def is_common(data: bytes) -> bool:
     return False
 
 
-def names_its_colors(data: bytes) -> bool:
-    """Whether a header says if the three components are RGB or YCbCr."""
-    return any(_color_header(marker, whole) for marker, whole in _segments(data))
+def may_be_rgb(data: bytes) -> bool:
+    """Whether nothing in the stream says how its three components are coded.
+
+    A header may. So does coding two of them more coarsely, which is done only to chroma.
+    """
+    frame = frame_header(data)
+    if not frame or any(_color_header(marker, whole) for marker, whole in _segments(data)):
+        return False
+    return len(set(frame.components[1::3])) == len(set(frame.components[2::3])) == 1
 
 
 def check_structure(data: bytes) -> None:

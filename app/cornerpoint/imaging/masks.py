@@ -1,32 +1,31 @@
 """Reading a mask however it was saved, and the rule for specks, holes and parts."""
 
-import math
-
 import cv2
 import numpy as np
-from PIL import Image
 
 from cornerpoint.arrays import BoolArray, ByteArray
 from cornerpoint.errors import InvalidError, NoLesionError
+from cornerpoint.imaging import placement
 from cornerpoint.imaging.decoding import Size, resized
+from cornerpoint.imaging.mask_classes import edge_of, read_drawing
 from cornerpoint.imaging.opening import load_upright, open_picture
-from cornerpoint.imaging.srgb import in_mode
 
 SPECK_SHARE = 0.1
 """A part with less than this share of the largest part's area is a speck."""
 LEAST_SIDE = 1 / 64
 """A lesion covers at least a square of this share of the long side: 3 cells of the 192 grid."""
 LEAST_PIXELS = 36
-_GREATEST_LABEL = 16
 
 
 def read_mask(data: bytes, pixels: ByteArray, frame_size: Size) -> tuple[BoolArray, list[str]]:
     """Return the cleaned mask on the grid of `pixels`, shape (h, w), and warnings about it."""
-    levels = _levels(load_upright(open_picture(data, "mask"), "mask")[0])
-    _check_proportions((levels.shape[1], levels.shape[0]), frame_size)
-    marked = resized_mask(_marked(levels), (pixels.shape[1], pixels.shape[0]))
-    warnings = []
-    if _is_negative(marked, pixels):
+    picture = load_upright(open_picture(data, "mask"), "mask")[0]
+    _check_proportions(picture.size, frame_size)
+    size = pixels.shape[1], pixels.shape[0]
+    drawn, is_on_black, warnings = read_drawing(picture)
+    marked = resized_mask(drawn, size)
+    is_stored = (picture.format, picture.mode, picture.size) == ("PNG", "1", size)
+    if is_on_black and _is_negative(marked, pixels, is_stored):
         marked = ~marked
         warnings.append("The mask was read as a dark lesion on a light ground.")
     mask, parts = cleaned(marked)
@@ -35,6 +34,8 @@ def read_mask(data: bytes, pixels: ByteArray, frame_size: Size) -> tuple[BoolArr
         warnings.append("The mask's specks were dropped and its holes were filled.")
     if parts > 1:
         warnings.append(f"The mask has {parts} separate parts, which are described as one lesion.")
+    if doubt := placement.doubt_about(mask, pixels):
+        warnings.append(doubt)
     return mask, warnings
 
 
@@ -74,64 +75,17 @@ def _check_proportions(size: Size, frame_size: Size) -> None:
         )
 
 
-def _levels(picture: Image.Image) -> np.ndarray:
-    """Return the one plane, shape (h, w), that holds the drawing."""
-    if picture.mode == "1":
-        return np.asarray(picture.convert("L"))
-    if Image.getmodebands(picture.mode) == 1 and picture.mode != "P":
-        return np.asarray(picture)
-    transparent = picture.has_transparency_data
-    colors = in_mode(picture, "RGBA" if transparent else "RGB")
-    red, green, blue = (np.asarray(colors.getchannel(band)) for band in "RGB")
-    levels: ByteArray = np.maximum(np.maximum(red, green), blue)
-    if levels.min() > 127:  # No dark ground: a color on white shows in its weakest channel.
-        levels = np.minimum(np.minimum(red, green), blue)
-    alpha = np.asarray(colors.getchannel("A") if transparent else np.uint8(255))
-    if alpha.min() < alpha.max():
-        return levels * (alpha > 0) if _is_black_and_white(levels[alpha > 0]) else alpha
-    if levels.min() < levels.max():
-        return levels
-    if picture.mode == "P" and np.ptp(indices := np.asarray(picture)):  # Labels without colors.
-        return indices
-    return np.asarray(np.minimum(levels, alpha))
-
-
-def _is_black_and_white(levels: ByteArray) -> bool:
-    black, white = np.mean(levels < 16), np.mean(levels > 239)
-    return bool(black > 0.25 and white > 0 and black + white > 0.95)
-
-
-def _marked(levels: np.ndarray) -> BoolArray:
-    low, high = float(levels.min()), float(levels.max())
-    if not math.isfinite(high - low):
-        raise InvalidError("The mask holds values that are not finite numbers.")
-    if low > 0.9 * high:
-        return levels > 0
-    if levels.dtype.kind == "f":
-        return levels > (low + high) / 2
-    if high <= _GREATEST_LABEL:
-        return levels > int(low)
-    if _is_shaded(levels[:: len(levels) // 16 + 1, :: levels.shape[1] // 16 + 1], low, high):
-        raise InvalidError("The mask looks like a photograph. It should be white on black.")
-    return levels > int(low + high) // 2
-
-
-def _is_shaded(sample: np.ndarray, low: float, high: float) -> bool:
-    """Whether many levels lie between the extremes, and no few of them cover half of the frame."""
-    margin = int(high - low) // 10
-    between = (sample > int(low) + margin) & (sample < int(high) - margin)
-    if np.count_nonzero(between) < 0.15 * sample.size:
-        return False
-    counts = np.sort(np.unique(sample, return_counts=True)[1])
-    return bool(counts[-3:].sum() < sample.size / 2)
-
-
-def _is_negative(marked: BoolArray, pixels: ByteArray) -> bool:
-    """Whether the marks run all around the frame, and leave out something darker than they are."""
-    if not (marked[0, 0] and marked[[0, -1]].all() and marked[:, [0, -1]].all()):
+def _is_negative(marked: BoolArray, pixels: ByteArray, is_stored: bool) -> bool:
+    """Whether the marks are the ground, by where they lie and by what the photograph shows."""
+    is_cut = not edge_of(marked).all()
+    # A stored mask must give the same vectors again, even one that is the wrong way round.
+    if is_cut and (is_stored or not placement.lies_around(marked)):
         return False
     try:
         island, _ = cleaned(~marked)
     except NoLesionError:
         return False
-    return bool(pixels[island].mean() < pixels[marked].mean())
+    if is_cut:
+        return placement.is_darker(island, pixels)
+    is_darker = bool(pixels[island].mean() < pixels[marked].mean())
+    return is_darker or placement.stands_out(island, pixels)

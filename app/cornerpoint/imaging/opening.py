@@ -8,19 +8,11 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from cornerpoint import limits
 from cornerpoint.errors import CornerpointError, NotAnImageError, TooLargeError
-from cornerpoint.imaging import jpeg
+from cornerpoint.imaging import formats, jpeg, tiff
 
 # Pillow knows many more, some of which start other programs.
 _FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "JPEG2000", "AVIF")
-_SIGNATURES = {
-    b"%PDF": "a PDF document",
-    b"PK\3\4": "a ZIP archive or an office document",
-    b"ftyphei": "a HEIC picture",
-    b"\xff\xd8\xff": "a truncated or damaged JPEG, or one of more than 8 bits",
-    b"\x89PNG": "a truncated or damaged PNG",
-    b"II*\0": "a truncated TIFF, or one of an unusual kind",
-    b"MM\0*": "a truncated TIFF, or one of an unusual kind",
-}
+_ADVICE = "Send a JPEG, PNG, TIFF, BMP or WebP image."
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -43,6 +35,9 @@ def refusing_damage(role: str) -> Iterator[None]:
         message = f"The {role} claims more pixels than the limit of {limits.PIXELS:,}."
         raise TooLargeError(message) from error
     except Exception as error:  # On damaged files, decoders raise nearly every built-in class.
+        if "MAX_TEXT" in str(error):
+            message = f"The {role} has more text in it than is read. Save it without metadata."
+            raise TooLargeError(message) from error
         raise NotAnImageError(f"The {role} is truncated or damaged: {error!s:.200}") from error
 
 
@@ -57,17 +52,28 @@ def check_size(width: int, height: int, role: str) -> None:
         )
 
 
+def refusal(role: str, kind: str) -> NotAnImageError:
+    return NotAnImageError(f"The {role} is {kind}. {_ADVICE}")
+
+
 def open_picture(data: bytes, role: str) -> Image.Image:
     """Read the header only, and refuse a picture that is past a limit."""
     if data.startswith(jpeg.START):
         jpeg.check_structure(data)
+    if kind := formats.unread_kind(data):
+        raise refusal(role, kind)
     with refusing_damage(role):
+        if formats.TIFF.match(data):
+            if tiff.is_raw(data):
+                raise refusal(role, formats.RAW)
+            data = tiff.past_previews(data)
         try:
-            picture = Image.open(io.BytesIO(data), formats=_FORMATS)
+            is_heic = formats.HEIC.match(data)
+            picture = (
+                _open_heic(data, role) if is_heic else Image.open(io.BytesIO(data), "r", _FORMATS)
+            )
         except UnidentifiedImageError:
-            raise NotAnImageError(
-                f"The {role} is {_what_it_is(data)}. Send a JPEG, PNG, TIFF, BMP or WebP image."
-            ) from None
+            raise refusal(role, _what_it_is(data)) from None
     check_size(*picture.size, role)
     return picture
 
@@ -84,12 +90,37 @@ def orientation(picture: Image.Image) -> int:
 def load_upright(picture: Image.Image, role: str) -> tuple[Image.Image, bool]:
     """Decode the pixels and turn them upright. Also say whether width and height changed places."""
     with refusing_damage(role):
-        picture.load()
+        try:
+            picture.load()
+        except OSError:
+            if (coding := picture.info.get("compression")) in tiff.OPTIONAL_CODINGS:
+                raise refusal(role, f"a TIFF coded as {coding}, which failed to decode") from None
+            raise
     # Only now: Pillow turns a TIFF as it loads it, and a PNG may keep its EXIF at the end.
     turn = orientation(picture)
     return (picture.transpose(_TURNS[turn]) if turn in _TURNS else picture), turn >= 5
 
 
+def _open_heic(data: bytes, role: str) -> Image.Image:
+    try:
+        from pillow_heif import HeifImageFile
+    except ImportError:
+        raise NotAnImageError(
+            f"The {role} is a HEIC picture. The service reads those once it is installed with "
+            "`pip install 'cornerpoint[heic]'`; until then, send a JPEG."
+        ) from None
+    picture: Image.Image = HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
+    return picture
+
+
 def _what_it_is(data: bytes) -> str:
-    known = (name for signature, name in _SIGNATURES.items() if signature in data[:12])
-    return next(known, "not a picture in a known format") if data else "an empty file"
+    frame = jpeg.frame_header(data)
+    if frame and frame.is_jpeg_ls:
+        return "a JPEG-LS stream outside a DICOM file"
+    if frame and frame.bits != 8:
+        return f"a JPEG of {frame.bits} bits, and only those of 8 are read"
+    if formats.TIFF.match(data) and tiff.is_whole(data):
+        return "a TIFF with a kind of pixel or of compression that is not read"
+    if formats.is_readable(data):
+        return "truncated or damaged"
+    return "not a picture in a known format" if data else "an empty file"

@@ -16,7 +16,7 @@ _PROBE = np.mgrid[0:256:15, 0:256:15, 0:256:15].astype(np.uint8).reshape(3, 1, -
 def to_srgb(picture: Image.Image) -> ByteArray:
     """Return shape (h, w, 3). Wholly transparent pixels become black, like a lens's surround."""
     transform = color_transform(picture)
-    picture = _eight_bits(picture)
+    picture = _without_deep_gray(picture)
     hidden = None
     if picture.has_transparency_data:
         picture = in_mode(picture, "RGBA")
@@ -54,7 +54,12 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     return transform
 
 
-def _eight_bits(picture: Image.Image) -> Image.Image:
+def to_eight_bits(values: np.ndarray, bits: int) -> ByteArray:
+    """Keep the highest 8 of `bits`."""
+    return np.asarray(values >> max(bits - 8, 0), np.uint8)
+
+
+def _without_deep_gray(picture: Image.Image) -> Image.Image:
     """Scale deep gray pictures, which Pillow would clip. It scales deep color ones itself."""
     if not picture.mode.startswith(("I", "F")):
         return picture

@@ -7,11 +7,11 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from cornerpoint.arrays import ByteArray
-from cornerpoint.imaging import dicom, jpeg
-from cornerpoint.imaging.decoding import Size, is_decoded_reduced
+from cornerpoint.imaging import jpeg
+from cornerpoint.imaging.decoding import Size, is_decoded_reduced, open_photograph
 from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.imaging.masks import resized_mask
-from cornerpoint.imaging.opening import load_upright, open_picture, orientation
+from cornerpoint.imaging.opening import load_upright, orientation
 from cornerpoint.imaging.srgb import color_transform, to_srgb
 
 _LEAST_HALVED_SIDE = 480
@@ -19,8 +19,7 @@ _LEAST_HALVED_SIDE = 480
 
 def storable_picture(image: bytes) -> tuple[bytes, str]:
     """Return a file from which `read_lesion` gets the very same pixels, and its media type."""
-    image = dicom.unwrapped(image)
-    picture = open_picture(image, "image")
+    picture, image = open_photograph(image)
     if jpeg.is_common(image):
         turn = orientation(picture)
         # A camera-size JPEG cannot be turned without a loss, or else a file many times its size.
