@@ -1,1 +1,1 @@
-"""Fits what the package ships: the lesion-finding network, and the default descriptor."""
+"""Trains the three networks of a preset: the mask finder, the backbone and the diagram network."""
