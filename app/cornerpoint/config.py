@@ -22,4 +22,5 @@ class Settings(BaseSettings):
     data_dir: Path = Path("cornerpoint-data")
     database_url: SecretStr | None = None
     api_key: SecretStr | None = None
+    presets: Path | None = None
     demo: bool = False

@@ -14,6 +14,7 @@ import uvicorn
 
 from cornerpoint.api.application import create_application
 from cornerpoint.config import Settings, is_loopback
+from cornerpoint.descriptor.presets import add_presets
 from cornerpoint.errors import ConflictError, ForbiddenError
 from cornerpoint.services.demo import add_demo
 from cornerpoint.services.keys import Keys
@@ -40,6 +41,8 @@ def serve(settings: Settings) -> None:
     _log_json_lines()
     # Uvicorn raises the signal again when it is done. Exit cleanly, so that SQLite is closed.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    if settings.presets:
+        add_presets(settings.presets)
     service = Service(settings)
     try:
         if not is_loopback(settings.host) and not Keys(settings, service.database).exist():

@@ -1,10 +1,13 @@
 """What a preset declares: its diagrams, its other features, and how a lesion yields them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from cornerpoint.arrays import BoolArray, ByteArray, Diagram, FloatArray
+from cornerpoint.imaging.backbone import FeatureMap
+from cornerpoint.imaging.fingerprints import KnownPictures
+from cornerpoint.imaging.lesion import Lesion, MaskFinder, read_lesion
 
 Aspect = Literal["shape", "color", "texture"]
 ColorMetric = Literal["l1", "quadratic", "reduced", "emd"]
@@ -34,6 +37,17 @@ class ValueDefinition:
     """Whether each number is divided by its deviation over the collection."""
 
 
+@dataclass(frozen=True)
+class NetworkDefinition:
+    """A network's vector of unit length, compared by L2. It speaks of no single aspect."""
+
+    name: str
+    label: str
+    size: int
+    from_diagrams: Callable[[Sequence[FloatArray]], FloatArray] | None = None
+    """From the finite points of all the preset's diagrams. Else `measure` gives the vector."""
+
+
 class Measurements(NamedTuple):
     diagrams: dict[str, Diagram]
     """Values in [0, 1]."""
@@ -44,6 +58,8 @@ class Measurements(NamedTuple):
 class Preset:
     """A way to describe photographs. Once released it never changes: a better one gets a name."""
 
+    name: str
+    """As a completed descriptor gives it. A trained preset's ends with @ and its models' hash."""
     diagrams: tuple[DiagramDefinition, ...]
     values: tuple[ValueDefinition, ...]
     weights: Mapping[str, float] | None
@@ -53,3 +69,14 @@ class Preset:
     """From sRGB pixels, shape (h, w, 3), and the lesion's mask, shape (h, w)."""
     region: Callable[[ByteArray, BoolArray, str, int], BoolArray]
     """The part of the frame, on a grid of its own, that one row of one diagram stands for."""
+    find_mask: MaskFinder
+    models: Mapping[str, str]
+    """The SHA-256 of each model file."""
+    networks: tuple[NetworkDefinition, ...] = ()
+    feature_map: Callable[[ByteArray, BoolArray], FeatureMap] | None = None
+    learned: KnownPictures | None = None
+    """The pictures that its features were fitted to, on which any score would flatter it."""
+
+    def read_lesion(self, image: bytes, mask: bytes | None) -> Lesion:
+        """Decode a photograph and its mask. Without one, this preset finds the lesion."""
+        return read_lesion(image, mask, self.find_mask)

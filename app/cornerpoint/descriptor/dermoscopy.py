@@ -1,7 +1,4 @@
-"""The default descriptor: the papers' features, their summaries, and features of our own.
-
-`python -m training.descriptor` derives the two files beside this one.
-"""
+"""The preset `dermoscopy`: the papers' features, their summaries, and features of our own."""
 
 import json
 from dataclasses import replace
@@ -9,11 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from cornerpoint.arrays import BoolArray, ByteArray, FloatArray
+from cornerpoint.arrays import BoolArray, ByteArray
 from cornerpoint.descriptor.definitions import (
     DiagramDefinition,
     Measurements,
-    Preset,
     ValueDefinition,
 )
 from cornerpoint.descriptor.projection import Projection
@@ -22,14 +18,19 @@ from cornerpoint.imaging.appearance.patches import patches
 from cornerpoint.imaging.appearance.scales import scale_down
 from cornerpoint.imaging.appearance.textures import CONTRAST_SIZE, PATTERNS, texture_measures
 from cornerpoint.imaging.appearance.tints import PALETTE_SIZE, tint_measures
+from cornerpoint.imaging.fingerprints import KnownPictures
 from cornerpoint.imaging.grids import lay_grids
+from cornerpoint.imaging.models import ModelFile
 from cornerpoint.topology.diagrams import finite_points
 from cornerpoint.topology.persistence import component, persistence
 from cornerpoint.topology.summary import summarize_each
 
-WEIGHTS_FILE = Path(__file__).with_name("dermoscopy_weights.json")
-PROJECTION_FILE = Path(__file__).with_name("dermoscopy_projection.npz")
-PATTERN_SIZE = 6
+_WEIGHTS_FILE = Path(__file__).with_name("dermoscopy_weights.json")
+_PROJECTION_FILE = ModelFile(
+    Path(__file__).with_name("dermoscopy_projection.npz"),
+    "79c427da6eec638785c8186c5ba4065eefc73cff3d802a50391da1170a4c7226",
+)
+_PATTERN_SIZE = 6
 
 # The label of each, and its mix of lightness, redness and yellowness. Its points are the minima.
 _PATCHES = {
@@ -72,14 +73,13 @@ _VALUES = (
     ValueDefinition(
         "local_patterns", "texture", "Dots, edges and lines", 3 * PATTERNS, standardized=True
     ),
-    ValueDefinition("learned_pattern", "texture", "Overall appearance", PATTERN_SIZE),
+    ValueDefinition("learned_pattern", "texture", "Overall appearance", _PATTERN_SIZE),
 )
 
-_PROJECTION = Projection.load(PROJECTION_FILE)
+_PROJECTION = Projection.load(_PROJECTION_FILE)
 
 
-def measure_unlearned(pixels: ByteArray, mask: BoolArray) -> tuple[Measurements, FloatArray]:
-    """Return all but `learned_pattern`, and the statistics of which that is a projection."""
+def _measure(pixels: ByteArray, mask: BoolArray) -> Measurements:
     lesion = lay_grids(pixels, mask)
     diagrams, values = measure_gridded(lesion)
     scaled = scale_down(lesion)
@@ -90,13 +90,8 @@ def measure_unlearned(pixels: ByteArray, mask: BoolArray) -> tuple[Measurements,
     statistics.extend(summarize_each([finite_points(diagrams[name]) for name in _PATCHES]))
     statistics.append(np.log(np.concatenate([v for v in values.values() if len(v) == 1]) + 0.02))
     values |= {value.name: appearance[value.name] for value in _VALUES if value.name in appearance}
-    return Measurements(diagrams, values), np.concatenate(statistics)
-
-
-def _measure(pixels: ByteArray, mask: BoolArray) -> Measurements:
-    measured, statistics = measure_unlearned(pixels, mask)
-    measured.values["learned_pattern"] = _PROJECTION.direction(statistics)
-    return measured
+    values["learned_pattern"] = _PROJECTION.direction(np.concatenate(statistics))
+    return Measurements(diagrams, values)
 
 
 def _region(pixels: ByteArray, mask: BoolArray, name: str, row: int) -> BoolArray:
@@ -106,6 +101,17 @@ def _region(pixels: ByteArray, mask: BoolArray, name: str, row: int) -> BoolArra
     return in_frame(component(filtration, row))
 
 
-_WEIGHTS = json.loads(WEIGHTS_FILE.read_text(encoding="utf-8"))
+_WEIGHTS = json.loads(_WEIGHTS_FILE.read_text(encoding="utf-8"))
 
-DERMOSCOPY = Preset(_DIAGRAMS, _VALUES, _WEIGHTS, "quadratic", _measure, _region)
+DERMOSCOPY = replace(
+    PUBLISHED,
+    name="dermoscopy",
+    diagrams=_DIAGRAMS,
+    values=_VALUES,
+    weights=_WEIGHTS,
+    color_metric="quadratic",
+    measure=_measure,
+    region=_region,
+    models={**PUBLISHED.models, "projection": _PROJECTION_FILE.sha256},
+    learned=KnownPictures(Path(__file__).with_name("dermoscopy_pictures.csv")),
+)

@@ -12,14 +12,14 @@ from cornerpoint import limits
 from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.color.space import ColorSpace
 from cornerpoint.descriptor.definitions import Aspect, ColorMetric, DiagramDefinition
-from cornerpoint.descriptor.presets import PRESETS
+from cornerpoint.descriptor.presets import stored_preset
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.errors import ConflictError, InvalidError, TooLargeError
 from cornerpoint.index.layout import Layout, Metric
 from cornerpoint.topology.summary import SUMMARY_SIZE
 from cornerpoint.validation import refuse_unknown
 
-Kind = Literal["polynomial", "summary", "value", "extra"]
+Kind = Literal["polynomial", "summary", "value", "network", "extra"]
 HISTOGRAM = "histogram"
 
 
@@ -45,7 +45,7 @@ class FeatureSet:
     def __init__(self, descriptor: Descriptor) -> None:
         self.descriptor = descriptor
         self.id = descriptor.fingerprint()
-        self.preset = PRESETS[descriptor.preset] if descriptor.preset else None
+        self.preset = stored_preset(descriptor.preset) if descriptor.preset else None
         self.value_range = (descriptor.range[0], descriptor.range[1])
         self.color_metric: ColorMetric = descriptor.color_metric or "l1"
         self.features = tuple(self._declared())
@@ -139,6 +139,8 @@ class FeatureSet:
                 yield Feature(
                     name, "summary", SUMMARY_SIZE, Metric.L1, d.aspect, label, d.name, True
                 )
+        for n in self.preset.networks if self.preset else ():
+            yield Feature(n.name, "network", n.size, Metric.L2, None, n.label)
         for name, extra in sorted(descriptor.extra.items()):
             yield Feature(
                 name, "extra", extra.size, Metric[extra.metric.upper()], extra.aspect, name

@@ -1,11 +1,12 @@
 """A fixed linear map from many statistics to a few directions."""
 
-from pathlib import Path
+import io
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from cornerpoint.arrays import FloatArray
+from cornerpoint.imaging.models import ModelFile
 
 # A statistic counts for at most this many deviations, so that an unusual camera cannot lead.
 _FARTHEST = 4.0
@@ -21,8 +22,8 @@ class Projection(NamedTuple):
     """Shape (statistics, directions)."""
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        with np.load(path) as arrays:
+    def load(cls, file: ModelFile) -> Self:
+        with np.load(io.BytesIO(file.read())) as arrays:
             return cls(**arrays)
 
     def standardize(self, statistics: FloatArray) -> FloatArray:

@@ -10,10 +10,11 @@ from cornerpoint.descriptor.definitions import (
     ValueDefinition,
 )
 from cornerpoint.errors import InvalidError
-from cornerpoint.imaging import filtering
+from cornerpoint.imaging import filtering, network
 from cornerpoint.imaging.colors import HISTOGRAM_BINS, color_histogram, entropy
 from cornerpoint.imaging.filtering import FilteringFunction, color_mix
 from cornerpoint.imaging.grids import GriddedLesion, lay_grids
+from cornerpoint.imaging.segmentation import find_mask
 from cornerpoint.imaging.shape import shape_measures, trace
 from cornerpoint.topology.persistence import component, persistence
 
@@ -68,4 +69,14 @@ def _region(pixels: ByteArray, mask: BoolArray, name: str, row: int) -> BoolArra
     return in_frame(component(filtration, row))
 
 
-PUBLISHED = Preset(tuple(_FUNCTIONS), _VALUES, None, "l1", _measure, _region)
+PUBLISHED = Preset(
+    name="published",
+    diagrams=tuple(_FUNCTIONS),
+    values=_VALUES,
+    weights=None,
+    color_metric="l1",
+    measure=_measure,
+    region=_region,
+    find_mask=find_mask,
+    models={"finder": network.WEIGHTS.sha256},
+)

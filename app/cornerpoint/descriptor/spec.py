@@ -8,9 +8,9 @@ from pydantic import Field, FiniteFloat
 
 from cornerpoint import limits
 from cornerpoint.descriptor.definitions import Aspect, ColorMetric
-from cornerpoint.descriptor.presets import DEFAULT_PRESET, PRESETS
+from cornerpoint.descriptor.presets import DEFAULT_PRESET, preset_named
 from cornerpoint.errors import InvalidError
-from cornerpoint.validation import Input, Name, refuse_unknown
+from cornerpoint.validation import Input, Name
 
 _SimilarityRow = Annotated[list[FiniteFloat], Field(max_length=limits.COLOR_BINS, fail_fast=True)]
 
@@ -29,7 +29,10 @@ class Descriptor(Input):
 
     version: Literal[1] = 1
     preset: Name | None = None
-    """`dermoscopy` or `published`: how photographs are described."""
+    """How photographs are described: `hybrid`, `dermoscopy`, `published`, or one of your own.
+
+    The service writes a trained preset out with the hash of its models, after an @.
+    """
     diagrams: list[Name] | None = Field(None, max_length=limits.FEATURES)
     """In place of a preset, the names of your own diagrams: one feature each."""
     range: list[float] = Field([0.0, 1.0], min_length=2, max_length=2)
@@ -58,10 +61,9 @@ class Descriptor(Input):
             return self.model_copy(update={"color_metric": self.color_metric or "l1"})
         if self.range != [0, 1]:
             raise InvalidError("range goes with your own diagrams; a preset's lie in [0, 1]")
-        preset = self.preset or DEFAULT_PRESET
-        refuse_unknown("preset", [preset], PRESETS)
-        color_metric = self.color_metric or PRESETS[preset].color_metric
-        return self.model_copy(update={"preset": preset, "color_metric": color_metric})
+        preset = preset_named(self.preset or DEFAULT_PRESET)
+        color_metric = self.color_metric or preset.color_metric
+        return self.model_copy(update={"preset": preset.name, "color_metric": color_metric})
 
     def fingerprint(self) -> str:
         """Return a name that two completed descriptors share only if they make the same vectors."""

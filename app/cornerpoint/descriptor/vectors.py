@@ -93,7 +93,7 @@ def _assemble(
 def _from_diagrams(
     features: FeatureSet, diagrams: Mapping[str, Diagram]
 ) -> dict[str, Float32Array]:
-    """Return the polynomial and summary features that `diagrams` give."""
+    """Return the features that `diagrams` give."""
     if not diagrams:
         return {}
     points = {}
@@ -111,4 +111,10 @@ def _from_diagrams(
         ),
         *summarize_each(list(summaries.values())).astype(np.float32),
     )
-    return dict(zip((*polynomials, *summaries), rows, strict=True))
+    derived = dict(zip((*polynomials, *summaries), rows, strict=True))
+    if features.preset and len(points) == len(features.diagram_names):
+        ordered = [points[name] for name in features.diagram_names]
+        for network in features.preset.networks:
+            if network.from_diagrams:
+                derived[network.name] = network.from_diagrams(ordered).astype(np.float32)
+    return derived

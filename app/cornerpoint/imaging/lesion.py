@@ -1,5 +1,6 @@
 """A photograph, and perhaps a mask, become a lesion that can be described."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -30,7 +31,11 @@ class Lesion:
     warnings: tuple[str, ...]
 
 
-def read_lesion(image: bytes, mask: bytes | None) -> Lesion:
+MaskFinder = Callable[[ByteArray], tuple[BoolArray, list[str]]]
+"""From pixels to a mask, and warnings where it is doubtful."""
+
+
+def read_lesion(image: bytes, mask: bytes | None, find: MaskFinder = find_mask) -> Lesion:
     """Decode a photograph and its mask. Without a mask, or with a blank field, find the lesion."""
     pixels, frame_size = decode_photograph(image)
     if min(pixels.shape[:2]) < _LEAST_FRAME_SIDE:
@@ -40,7 +45,7 @@ def read_lesion(image: bytes, mask: bytes | None) -> Lesion:
         )
     if _is_blank(pixels):
         raise NoLesionError("No lesion was found: the image is blank or black.")
-    region, warnings = read_mask(mask, pixels, frame_size) if mask else find_mask(pixels)
+    region, warnings = read_mask(mask, pixels, frame_size) if mask else find(pixels)
     if not pixels[-1].tobytes().strip(_FILLER):
         warnings.append("The image ends in flat gray, as a JPEG does that was cut short.")
     return Lesion(pixels, region, frame_size, "given" if mask else "found", tuple(warnings))

@@ -1,14 +1,20 @@
-"""A very small U-Net that tells lesion from skin. `training/` makes its weights."""
+"""The very small U-Net that finds the masks of `dermoscopy` and `published`."""
 
+import io
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import cv2
 import numpy as np
 
 from cornerpoint.arrays import ByteArray, Float32Array
 from cornerpoint.compiled import kernel
+from cornerpoint.imaging.models import ModelFile
 
+WEIGHTS = ModelFile(
+    Path(__file__).with_name("network.npz"),
+    "f0ab0d197be73a1d64549320a23545526c390d406f94ebd8b998deb191738b3d",
+)
 SIDE = 96
 """The network sees every frame squeezed into a square of this many pixels a side."""
 STRIDE = 3
@@ -77,5 +83,5 @@ def _activate(rows: Float32Array, bias: Float32Array, floor: float) -> None:
 @cache
 def _parameters() -> dict[str, Float32Array]:
     """Return each layer's weights, shape (size, size, inputs, outputs), and bias."""
-    with (files(__package__) / "network.npz").open("rb") as file, np.load(file) as stored:
+    with np.load(io.BytesIO(WEIGHTS.read())) as stored:
         return {name: stored[name].astype(np.float32, order="C") for name in stored}

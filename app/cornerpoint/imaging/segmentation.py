@@ -1,13 +1,16 @@
 """Finds the lesion in a photograph that came without a mask, and says when that is doubtful."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
 from cornerpoint.arrays import BoolArray, ByteArray, Float32Array, FloatArray
 from cornerpoint.errors import NoLesionError
-from cornerpoint.imaging.decoding import resized
 from cornerpoint.imaging.masks import cleaned
 from cornerpoint.imaging.network import SIDE, UNLIT, lesion_logits, network_input
+from cornerpoint.imaging.windows import squeezed
 
 # Log-odds. A faint lesion is outlined a little below its peak, and none is found below the least.
 _LEAST_PEAK = -2.0
@@ -26,24 +29,41 @@ _RIVAL_SHARE = 0.25
 _CUT_OFF_SHARE = 0.25
 
 
-def find_mask(pixels: ByteArray) -> tuple[BoolArray, list[str]]:
-    """Return the lesion's mask, shape (h, w), and warnings where it is doubtful."""
-    square = _squeezed(pixels)
-    logits = _look(square, pixels.shape)
-    scores, rival_share = _strongest_region(_drawn_to_edges(logits, square))
+class Look(NamedTuple):
+    """What a network made of a frame, or of a part of it."""
+
+    square: ByteArray
+    """The picture as the network saw it."""
+    logits: Float32Array
+    """The log-odds of lesion at each of its pixels."""
+    sharpened: Float32Array
+    """The same, as the outline is to follow them."""
+
+
+Looking = Callable[[ByteArray], Look]
+
+
+def _small_unet_look(pixels: ByteArray) -> Look:
+    square = squeezed(pixels, SIDE)
+    logits = _symmetric_logits(square, pixels.shape)
+    return Look(square, logits, _drawn_to_edges(logits, square))
+
+
+def find_mask(
+    pixels: ByteArray, look: Looking = _small_unet_look, look_closer: Looking = _small_unet_look
+) -> tuple[BoolArray, list[str]]:
+    """Return the lesion's mask, shape (h, w), and warnings where it is doubtful.
+
+    By default it is the mask of `dermoscopy` and `published`.
+    """
+    square, logits, sharpened = look(pixels)
+    scores, rival_share = _strongest_region(sharpened)
     region = scores > 0
     if logits.max() < _LEAST_PEAK or _is_featureless(square, _lit(square) | region):
         raise NoLesionError("No lesion was found in the image. If there is one, send its mask.")
-    mask, _ = cleaned(_refined(pixels, scores) > 0)
+    mask, _ = cleaned(_refined(pixels, scores, look_closer) > 0)
     contrast = float(np.abs(_against_skin(square, region)).max())
     return mask, _warnings(logits, region, rival_share, contrast)
-
-
-def _squeezed(pixels: ByteArray) -> ByteArray:
-    square = np.asarray(cv2.resize(pixels, (4 * SIDE, 4 * SIDE)), np.uint8)
-    for side in (2 * SIDE, SIDE):  # OpenCV halves far faster than it averages other areas.
-        square = resized(square, (side, side))
-    return square
 
 
 def _is_featureless(square: ByteArray, seen: BoolArray) -> bool:
@@ -64,7 +84,7 @@ def _against_skin(square: ByteArray, region: BoolArray) -> FloatArray:
     return np.subtract(inside, outside)
 
 
-def _look(square: ByteArray, shape: tuple[int, ...]) -> Float32Array:
+def _symmetric_logits(square: ByteArray, shape: tuple[int, ...]) -> Float32Array:
     """Return log-odds, (SIDE, SIDE), that turn and mirror as the photograph does.
 
     The network has no such symmetry. So it sees the frame lying on its long side, with the brighter
@@ -105,7 +125,7 @@ def _strongest_region(logits: Float32Array) -> tuple[Float32Array, float]:
     return scores, float(weights[second] / weights[first])
 
 
-def _refined(pixels: ByteArray, scores: Float32Array) -> Float32Array:
+def _refined(pixels: ByteArray, scores: Float32Array, look: Looking) -> Float32Array:
     """Return scores for every pixel, shape (h, w), after a closer look at a small lesion."""
     height, width = pixels.shape[:2]
     frame = np.asarray(cv2.resize(scores, (width, height)), np.float32)
@@ -114,8 +134,7 @@ def _refined(pixels: ByteArray, scores: Float32Array) -> Float32Array:
     if share < _WINDOW_SHARES[1]:
         rows, columns = _around(top, high, share * height), _around(left, wide, share * width)
         window = pixels[rows, columns]
-        square = _squeezed(window)
-        closer, _ = _strongest_region(_drawn_to_edges(_look(square, window.shape), square))
+        closer, _ = _strongest_region(look(window).sharpened)
         # Fading in, so that nearly equal photographs never get quite different outlines.
         weight = min(1, 10 * (_WINDOW_SHARES[1] - share))
         frame[rows, columns] += weight * cv2.resize(closer, window.shape[1::-1])

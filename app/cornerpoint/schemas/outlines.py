@@ -31,3 +31,23 @@ class LesionOutline(Outline):
 class Region(Outline):
     share: float
     """Its area, as a share of the lesion's."""
+
+
+@with_config(DOCUMENTED)
+class LikenessMap(TypedDict):
+    """The square that the network saw, in shares of the upright frame. It may pass the edges."""
+
+    left: float
+    top: float
+    width: float
+    height: float
+    cells: list[list[float]]
+    """Rows of cells over the square, which add up to `similarity`. Negative ones differ."""
+
+
+@with_config(DOCUMENTED)
+class Likeness(TypedDict):
+    similarity: float
+    """The cosine of the two `image_network` vectors, from −1 to 1."""
+    query: LikenessMap
+    case: LikenessMap

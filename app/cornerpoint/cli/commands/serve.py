@@ -22,13 +22,19 @@ def serve(
     demo: Annotated[
         bool, typer.Option("--demo", help="Add the collection `demo` of generated lesions.")
     ] = False,
+    presets: Annotated[
+        Path | None,
+        typer.Option(help="A preset that you trained, or a folder of several."),
+    ] = None,
 ) -> None:
     """Serve the API and the review page.
 
     Each option is also a variable, such as CORNERPOINT_PORT. CORNERPOINT_DATABASE_URL puts the
     data into Postgres.
     """
-    settings = settings_with(host=host, port=port, data_dir=data_dir, demo=demo or None)
+    settings = settings_with(
+        host=host, port=port, data_dir=data_dir, demo=demo or None, presets=presets
+    )
     # Requests share the cores. These are read when the libraries load.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")

@@ -16,8 +16,7 @@ from cornerpoint.validation import refuse_unknown
 
 
 def segment(service: Service, name: str, image: bytes, mask: bytes | None) -> LesionOutline:
-    require_preset(service.target(name).features)
-    lesion = read_lesion(image, mask)
+    lesion = require_preset(service.target(name).features).read_lesion(image, mask)
     picture = facts_of(lesion, hashlib.sha256(image).hexdigest())
     return {"outline": outline_of(lesion.mask), "picture": picture}
 
@@ -25,7 +24,7 @@ def segment(service: Service, name: str, image: bytes, mask: bytes | None) -> Le
 def case_outline(service: Service, name: str, case_id: str) -> LesionOutline:
     target = service.target(name)
     picture = picture_of(stored_case(service, target, case_id))
-    lesion = _stored_lesion(service, target, case_id)
+    lesion = stored_lesion(service, target, case_id)
     return {"outline": outline_of(lesion.mask), "picture": picture}
 
 
@@ -39,16 +38,15 @@ def photograph_region(
     service: Service, name: str, image: bytes, mask: bytes | None, diagram: str, point: int
 ) -> Region:
     features = service.target(name).features
-    require_preset(features)
-    return _region(features, read_lesion(image, mask), diagram, point)
+    return _region(features, require_preset(features).read_lesion(image, mask), diagram, point)
 
 
 def case_region(service: Service, name: str, case_id: str, diagram: str, point: int) -> Region:
     target = service.target(name)
-    return _region(target.features, _stored_lesion(service, target, case_id), diagram, point)
+    return _region(target.features, stored_lesion(service, target, case_id), diagram, point)
 
 
-def _stored_lesion(service: Service, target: Target, case_id: str) -> Lesion:
+def stored_lesion(service: Service, target: Target, case_id: str) -> Lesion:
     image = stored_part(service, target, case_id, "image")[1]
     return read_lesion(image, stored_part(service, target, case_id, "mask")[1])
 

@@ -12,7 +12,7 @@ from cornerpoint.arrays import FloatArray
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.descriptor.vectors import describe_lesion, require_every_feature, require_preset
 from cornerpoint.errors import ConflictError, NotFoundError, TooLargeError, located
-from cornerpoint.imaging.lesion import Lesion, read_lesion
+from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.imaging.storing import frame_mask_png, storable_mask, storable_picture, thumbnail
 from cornerpoint.schemas.cases import Case, CaseLabels, Picture, StoredPhotographs
 from cornerpoint.services.cases.cases import (
@@ -101,7 +101,7 @@ def photographed(
     digest: str,
 ) -> Draft:
     """Describe a photograph, and return it as a case without labels."""
-    lesion = read_lesion(image, mask)
+    lesion = require_preset(features).read_lesion(image, mask)
     description = describe_lesion(features, lesion, extras)
     require_every_feature(features, description)
     stored, media_type = storable_picture(image)

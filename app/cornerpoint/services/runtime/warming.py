@@ -12,7 +12,6 @@ from cornerpoint.descriptor.features import features_of
 from cornerpoint.descriptor.presets import PRESETS
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.descriptor.vectors import describe, describe_lesion
-from cornerpoint.imaging.lesion import read_lesion
 from cornerpoint.imaging.synthetic import synthetic_lesion
 from cornerpoint.index import cases
 from cornerpoint.index.layout import Layout, Metric
@@ -26,11 +25,11 @@ _log = logging.getLogger(__name__)
 
 def _describing() -> None:
     image, mask, _ = synthetic_lesion(0)
-    read_lesion(image, None)
-    lesion = read_lesion(image, mask)
-    for preset in PRESETS:
-        features = features_of(Descriptor(preset=preset).completed().model_dump_json())
-        describe(features, describe_lesion(features, lesion, {}).diagrams, {})
+    for name, preset in PRESETS.items():
+        preset.read_lesion(image, None)
+        features = features_of(Descriptor(preset=name).completed().model_dump_json())
+        described = describe_lesion(features, preset.read_lesion(image, mask), {})
+        describe(features, described.diagrams, {})
 
 
 def _matching() -> None:

@@ -15,7 +15,6 @@ from cornerpoint.descriptor.distance import Distance
 from cornerpoint.descriptor.metrics import RowPairs
 from cornerpoint.descriptor.vectors import describe_lesion, present_vectors, require_preset
 from cornerpoint.errors import TooLargeError, located
-from cornerpoint.imaging.lesion import read_lesion
 from cornerpoint.index.records import Hits, Labels
 from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Query, Result
 from cornerpoint.services.cases.photographs import facts_of
@@ -46,9 +45,9 @@ def search_image(
     service: Service, name: str, image: bytes, mask: bytes | None, options: ImageOptions
 ) -> ImageResult:
     view = service.view(name)
-    require_preset(view.features)
+    preset = require_preset(view.features)
     view.features.require_id(options.descriptor_id)
-    lesion = read_lesion(image, mask)
+    lesion = preset.read_lesion(image, mask)
     description = describe_lesion(view.features, lesion, options.vectors)
     result = cast(ImageResult, answer(about_description(view, options, description)))
     result["vectors"] = present_vectors(view.features, description)
