@@ -29,6 +29,10 @@ class NotFoundError(CornerpointError):
     status, slug, title = 404, "not-found", "Not found"
 
 
+class ReplacedError(NotFoundError):
+    """The collection was deleted or upgraded while a request was at work, which starts anew."""
+
+
 class StalledError(CornerpointError):
     status, slug, title = 408, "stalled", "The request stopped arriving"
 

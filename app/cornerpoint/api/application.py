@@ -29,6 +29,7 @@ from cornerpoint.api.routes import (
     photographs,
     profiles,
     search,
+    upgrades,
 )
 from cornerpoint.api.routing import Traffic
 from cornerpoint.errors import CornerpointError
@@ -43,7 +44,7 @@ needs a file, any lesion's photograph will do, such as the one that `GET …/ima
 _IN_THE_ORDER_OF_THE_DOCS = (
     *(collections, cases, photographs, outlines),
     *(search, feedback, profiles, evaluation, compare),
-    *(backups, operations, page),
+    *(backups, upgrades, operations, page),
 )
 
 

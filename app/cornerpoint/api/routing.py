@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Coroutine
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import cached_property
 from typing import Any, Literal, get_type_hints
 
@@ -15,6 +15,7 @@ from pydantic import BaseModel
 from cornerpoint.api.access import admit, refuse_foreign_pages
 from cornerpoint.api.bodies import Body, Budget, Intake, declared_body, dependency_of, from_json
 from cornerpoint.api.responses import PROBLEM_MEDIA_TYPE, Answer
+from cornerpoint.errors import ReplacedError
 from cornerpoint.services.keys import Caller, Keys, Role
 from cornerpoint.validation import refuse_unknown
 
@@ -87,6 +88,8 @@ class GuardedRoute(APIRoute):
                     if self.body and isinstance(sent, bytes):
                         sent = await _parsed(self.body.model, sent, traffic)
                     request.state.body = sent
+                    with suppress(ReplacedError):
+                        return await handle(request)
                     return await handle(request)
             finally:
                 intake.release()

@@ -29,6 +29,8 @@ class Collection(TypedDict):
     descriptor: Annotated[dict[str, Any], WithJsonSchema({"type": "object"})]
     """In full. Send it as it is to make another collection of the same kind."""
     descriptor_id: str
+    models: dict[str, str]
+    """The SHA-256 of each model of its preset; none where this service lacks them."""
     features: list[str]
     feature_details: dict[str, FeatureDetails]
     weights: dict[str, float]
@@ -41,3 +43,18 @@ class Collection(TypedDict):
 
 class CollectionList(TypedDict):
     collections: list[Collection]
+
+
+@with_config(DOCUMENTED)
+class Upgrade(TypedDict):
+    preset: str
+    """The collection's preset now."""
+    target: str
+    cases: int
+    done: int
+    """How many cases have been described under the target."""
+    finished: bool
+    without_photograph: int
+    """How many cases cannot be described again. While there are any, the upgrade is refused."""
+    without_photograph_ids: list[str]
+    """The first thousand of them."""

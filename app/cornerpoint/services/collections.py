@@ -6,11 +6,12 @@ from contextlib import suppress
 from sqlalchemy.exc import IntegrityError
 
 from cornerpoint.descriptor.features import features_of
+from cornerpoint.descriptor.presets import PRESETS
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.errors import ConflictError, NotFoundError
 from cornerpoint.schemas.collections import Collection
 from cornerpoint.services.runtime.defaults import empty_calibration
-from cornerpoint.services.runtime.service import Service, View, no_such_collection
+from cornerpoint.services.runtime.service import Service, View, current
 from cornerpoint.storage import changes, collections
 
 
@@ -49,6 +50,7 @@ def described(view: View) -> Collection:
         "count": view.record.case_count,
         "descriptor": features.descriptor.model_dump(),
         "descriptor_id": features.id,
+        "models": dict(features.preset.models) if features.preset else {},
         "features": list(features.names),
         "feature_details": {
             f.name: {
@@ -70,8 +72,8 @@ def described(view: View) -> Collection:
 def delete(service: Service, actor: str | None, name: str) -> None:
     target = service.target(name)
     with service.database.writing() as connection:
-        if collections.advance(connection, target.id) is None:
-            raise no_such_collection(name)
+        if successor := current(collections.lock(connection, target.id)).successor:
+            collections.remove(connection, successor)
         collections.remove(connection, target.id)
         changes.record(connection, actor, "delete collection", name)
     service.forget(lambda mirror: mirror.id == target.id)
@@ -79,6 +81,8 @@ def delete(service: Service, actor: str | None, name: str) -> None:
 
 
 def _require_agreement(name: str, sent: Descriptor, stored: Descriptor) -> None:
+    if sent.preset in PRESETS:
+        sent = sent.model_copy(update={"preset": PRESETS[sent.preset].name})
     for field in sorted(sent.model_fields_set):
         if getattr(sent, field) not in (None, getattr(stored, field)):
             has = str(stored.model_dump()[field])[:200]

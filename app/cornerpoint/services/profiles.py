@@ -14,8 +14,8 @@ from cornerpoint.errors import ConflictError, NotFoundError
 from cornerpoint.learning.pooling import moments, pooled_weights
 from cornerpoint.learning.votes import Votes
 from cornerpoint.schemas.feedback import Profile
-from cornerpoint.services.runtime.service import Service, Target, View, no_such_collection
-from cornerpoint.storage import changes, profiles
+from cornerpoint.services.runtime.service import Service, Target, View, current
+from cornerpoint.storage import changes, collections, profiles
 from cornerpoint.storage.profiles import ProfileRecord, VoteRecord
 
 
@@ -86,8 +86,7 @@ def shown(view: View, profile: ProfileRecord) -> Profile:
 def locked(view: View) -> Iterator[Connection]:
     """Write while no other vote, and no change of a case, can come between."""
     with view.database.writing() as connection:
-        if not profiles.lock(connection, view.id):
-            raise no_such_collection(view.name)
+        current(collections.lock(connection, view.id))
         yield connection
 
 

@@ -18,11 +18,14 @@ class CollectionRecord(NamedTuple):
     changes_left: int
     fits: list[dict[str, float]]
     staged: int | None
+    successor: int | None
 
 
 _BY_NAME = collections.c.name == bindparam("name")
 _STAMP = select(collections.c.id, collections.c.revision, collections.c.descriptor).where(_BY_NAME)
 _FIND = select(collections).where(_BY_NAME)
+_READ = select(collections).where(collections.c.id == bindparam("collection_id"))
+_LOCK = _READ.with_for_update()
 _UPDATE = update(collections).where(collections.c.id == bindparam("collection_id"))
 _ADVANCE = _UPDATE.values(revision=collections.c.revision + 1).returning(collections)
 
@@ -35,6 +38,17 @@ def stamp(connection: Connection, name: str) -> tuple[int, int, str] | None:
 
 def find(connection: Connection, name: str) -> CollectionRecord | None:
     row = connection.execute(_FIND, {"name": name}).first()
+    return None if row is None else CollectionRecord(*row)
+
+
+def read(connection: Connection, collection_id: int) -> CollectionRecord | None:
+    row = connection.execute(_READ, {"collection_id": collection_id}).first()
+    return None if row is None else CollectionRecord(*row)
+
+
+def lock(connection: Connection, collection_id: int) -> CollectionRecord | None:
+    """Hold the collection's row, as every change of its cases does, but take no revision."""
+    row = connection.execute(_LOCK, {"collection_id": collection_id}).first()
     return None if row is None else CollectionRecord(*row)
 
 

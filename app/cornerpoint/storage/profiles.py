@@ -7,7 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from cornerpoint.arrays import FloatArray
-from cornerpoint.storage.tables import collections, profiles, votes
+from cornerpoint.storage.tables import profiles, votes
 
 
 class ProfileRecord(NamedTuple):
@@ -37,9 +37,6 @@ _NAMED = _OWNED & (profiles.c.name == bindparam("named"))
 _FIND = select(*(profiles.c[field] for field in ProfileRecord._fields)).where(_NAMED)
 _FACTORS = select(profiles.c.factors).where(_NAMED, profiles.c.votes > 0)
 _UPDATE = update(profiles).where(_NAMED)
-_LOCK = (
-    select(collections.c.id).where(collections.c.id == bindparam("collection")).with_for_update()
-)
 
 _ITS = (votes.c.collection_id == bindparam("collection")) & (votes.c.profile == bindparam("named"))
 _STANDING = (votes.c.query == bindparam("asked")) & votes.c.replaced_in.is_(None)
@@ -50,11 +47,6 @@ _ADD = insert(votes)
 _REPLACE = update(votes).where(
     _ITS, votes.c.step == bindparam("old_step"), votes.c.case_id == bindparam("voted")
 )
-
-
-def lock(connection: Connection, collection_id: int) -> bool:
-    """Hold the collection's row, as every change of its cases does. False if it is gone."""
-    return connection.execute(_LOCK, {"collection": collection_id}).first() is not None
 
 
 def factors(connection: Connection, collection_id: int, name: str) -> FloatArray | None:

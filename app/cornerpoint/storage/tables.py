@@ -45,6 +45,7 @@ collections = Table(
     Column("changes_left", BigInteger, nullable=False),  # Until the next calibration.
     Column("fits", JSON, nullable=False),  # Weight ÷ scale by feature, the latest fit last.
     Column("staged", BigInteger),  # When a hidden one was last written to, in seconds.
+    Column("successor", Integer),  # The hidden collection that an unfinished upgrade is filling.
     sqlite_autoincrement=True,
 )
 

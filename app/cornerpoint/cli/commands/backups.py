@@ -70,7 +70,9 @@ def restore(
 def rebuild(
     collection: CollectionName,
     into: Annotated[str, typer.Option(help="The new collection's name.")],
-    preset: Annotated[str | None, typer.Option(help="dermoscopy or published.")] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="hybrid, dermoscopy, published, or your own.")
+    ] = None,
     descriptor: Annotated[
         str, typer.Option(help='Fields to change, as JSON, such as {"transform": "T", "k": 10}.')
     ] = "{}",

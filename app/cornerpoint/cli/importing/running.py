@@ -3,18 +3,11 @@
 from collections.abc import Iterable, Sequence
 
 import typer
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
 
 from cornerpoint.cli.importing import report
 from cornerpoint.cli.importing.uploads import Uploads
 from cornerpoint.cli.importing.workers import patiently, run_all
+from cornerpoint.cli.progress import progress_bar
 from cornerpoint.cli.terminal import plain
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import (
@@ -100,15 +93,7 @@ def run_import(uploads: Uploads, descriptor: Json, exists: bool) -> None:
 
 
 def _send_all(uploads: Uploads) -> None:
-    console = Console(stderr=True)
-    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn())
-    with Progress(
-        *columns,
-        console=console,
-        transient=True,
-        refresh_per_second=4,
-        disable=not console.is_terminal,
-    ) as progress:
+    with progress_bar() as progress:
         task = progress.add_task("", total=len(uploads.plan.cases))
 
         def send(batch: list[PlannedCase]) -> None:

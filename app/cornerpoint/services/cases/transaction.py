@@ -10,8 +10,8 @@ from cornerpoint.arrays import Diagram
 from cornerpoint.errors import NotFoundError
 from cornerpoint.services import profiles
 from cornerpoint.services.runtime.defaults import calibration_updates
-from cornerpoint.services.runtime.service import Service, Target, no_such_collection
-from cornerpoint.storage import attachments, cases, changes, collections
+from cornerpoint.services.runtime.service import Service, Target, current
+from cornerpoint.storage import attachments, cases, changes, collections, successors
 from cornerpoint.storage.attachments import Pictures
 from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.collections import CollectionRecord
@@ -63,6 +63,7 @@ class Change:
         attachments.remove(connection, collection_id, stripped)
         attach(connection, collection_id, drafts)
         self.erases |= any(old[case_id].picture for case_id in stripped)
+        self._discard_copies([case.id for case in records if case.id in old])
         self._count += len(new)
         self._changes_left -= len(new) + len(moved)
         return records
@@ -71,6 +72,7 @@ class Change:
         self.require(case_id)
         profiles.forget_cases(self.connection, self.target, [case_id])
         cases.remove(self.connection, self.target.id, self.record.revision, case_id)
+        self._discard_copies([case_id])
         self.erases = True
         self._count -= 1
         self._changes_left -= 1
@@ -86,6 +88,11 @@ class Change:
             updates |= calibration_updates(connection, collection_id, features, self._count)
             updates["generation"] = self.record.generation + 1
         collections.change(connection, collection_id, **updates)
+
+    def _discard_copies(self, ids: Sequence[str]) -> None:
+        """An unfinished upgrade must describe changed cases again, and keep no deleted one."""
+        if self.record.successor:
+            successors.discard(self.connection, self.record.successor, ids)
 
     def _respelled(self, records: list[CaseRecord]) -> list[CaseRecord]:
         """`Melanoma` and `melanoma` are one diagnosis, in the spelling that came first."""
@@ -112,9 +119,7 @@ def changing(
 ) -> Iterator[Change]:
     """Make one revision, and log that `actor`, an API key's name, did `action` to `subjects`."""
     with service.database.writing() as connection:
-        record = collections.advance(connection, target.id)
-        if record is None:
-            raise no_such_collection(target.name)
+        record = current(collections.advance(connection, target.id))
         change = Change(connection, target, record)
         yield change
         change.finish()

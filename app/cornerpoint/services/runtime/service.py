@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from cornerpoint.config import Settings
 from cornerpoint.descriptor.features import FeatureSet, features_of
-from cornerpoint.errors import NotFoundError
+from cornerpoint.errors import NotFoundError, ReplacedError
 from cornerpoint.index.cases import CaseIndex
 from cornerpoint.services.runtime.defaults import CollectionDefaults
 from cornerpoint.services.runtime.diagram_cache import DiagramCache
@@ -31,6 +31,13 @@ class Target(NamedTuple):
 
 def no_such_collection(name: str) -> NotFoundError:
     return NotFoundError(f"there is no collection {name!r}")
+
+
+def current(record: CollectionRecord | None) -> CollectionRecord:
+    """Return a collection's row, unless it is gone or has given up its name."""
+    if record is None or record.name is None:
+        raise ReplacedError("the collection has just been deleted or replaced")
+    return record
 
 
 @dataclass(frozen=True)
@@ -73,9 +80,7 @@ class Mirror:
         service, features, index = self._service, self._features, self._index
         since = old.record.revision if old else -1
         with service.database.reading() as connection:
-            record = collections.find(connection, self.name)
-            if record is None or record.id != self.id:
-                raise no_such_collection(self.name)
+            record = current(collections.read(connection, self.id))
             defaults = old.defaults if old else None
             if defaults is None or (old and old.record.generation != record.generation):
                 defaults = CollectionDefaults(
