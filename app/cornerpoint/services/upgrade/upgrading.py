@@ -101,12 +101,13 @@ class _Work:
         while time.monotonic() < deadline:
             with self._database.reading() as connection:
                 stored = self._stored(connection, self._lacking(connection, after))
-            if not stored:
-                return True
-            drafts, after = self._described(stored), stored[-1].record.id
+            drafts = self._described(stored)
             with self._database.writing() as connection:
                 self._lock(connection)
                 self._add_unchanged(connection, stored, drafts)
+            if len(stored) < CASES_AT_A_TIME:
+                return True
+            after = stored[-1].record.id
         return False
 
     def finish(self, actor: str | None) -> bool:
