@@ -6,9 +6,9 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from benchmarks import datasets
+from benchmarks.feedback import discriminant
 from benchmarks.fixtures.in_process import Collection, public_collection, unseen_samples
 from cornerpoint.learning.cohort import Cohort
-from training import descriptor as training
 
 
 def all_of_ham10000(preset: str) -> AbstractContextManager[Collection]:
@@ -23,9 +23,9 @@ def _unseen_patterns() -> dict[str, dict[str, np.ndarray]]:
     """
     samples = [sample for sample in datasets.ham10000() if not sample.held_out]
     cohort = Cohort.of([one.diagnosis for one in samples], [one.lesion_id for one in samples])
-    _, statistics, again = map(np.array, zip(*map(training.measure, samples), strict=True))
-    _, mixes = training.discriminate(statistics, again, cohort.diagnoses)
-    patterns = training.unseen_directions(statistics, again, cohort, mixes)
+    statistics, again = map(np.array, zip(*map(discriminant.measure, samples), strict=True))
+    _, mixes = discriminant.discriminate(statistics, again, cohort.diagnoses)
+    patterns = discriminant.unseen_directions(statistics, again, cohort, mixes)
     return {one.id: {"learned_pattern": own} for one, own in zip(samples, patterns, strict=True)}
 
 
