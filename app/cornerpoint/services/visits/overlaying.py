@@ -1,0 +1,100 @@
+"""Two stored cases side by side: how one lies on the other, and how far apart they are."""
+
+import numpy as np
+
+from cornerpoint.arrays import FloatArray
+from cornerpoint.descriptor.distance import Distance
+from cornerpoint.imaging.alignment import align
+from cornerpoint.imaging.alignment_windows import scale_of
+from cornerpoint.imaging.lesion import Lesion
+from cornerpoint.learning.votes import ASPECTS
+from cornerpoint.schemas.cases import Case
+from cornerpoint.schemas.visits import Alignment, Overlay
+from cornerpoint.services.cases.cases import shown, stored_case
+from cornerpoint.services.cases.outlines import stored_lesion
+from cornerpoint.services.runtime.service import Service, Target
+from cornerpoint.storage.cases import vector_rows
+
+_NO_MATCH = (
+    "The photographs could not be aligned: too little of their detail matches. Another focus, "
+    "light or view can cause that, and so can a changed lesion or a different one."
+)
+_NO_VERDICT = "Nothing here says whether the lesion has changed."
+_SCALED = "The scale was fitted to the photographs, so even growth can be hidden. Measure sizes."
+_UNMATCHED_COLORS = "The colors are not matched: the photographs share too little skin."
+_TWO_LESIONS = "These cases are not recorded as one lesion."
+
+
+def overlay(service: Service, name: str, case_id: str, other_id: str) -> Overlay:
+    view = service.view(name)
+    features, distance = view.features, view.defaults.distance
+    target = Target(view.id, name, view.record.revision, features)
+    records = [stored_case(service, target, id) for id in (case_id, other_id)]
+    case, other = (shown(features, record) for record in records)
+    rows = features.indexed(vector_rows([r.vector for r in records], features.layout.width))
+    distances = distance.per_feature(rows[0], rows[1:])[0]
+
+    alignment, reason = None, None
+    if lacking := [one["id"] for one in (case, other) if one["picture"] is None]:
+        reason = f"The case {lacking[0]} was stored without a photograph."
+    else:
+        alignment = _aligned(*(stored_lesion(service, target, id) for id in (case_id, other_id)))
+        reason = None if alignment else _NO_MATCH
+    return {
+        "case": case,
+        "other": other,
+        "alignment": alignment,
+        "reason": reason,
+        "notes": _notes(case, other, alignment),
+        "distance": float(distance.totals(distances)),
+        "aspects": _by_aspect(distance, distances),
+        "distances": features.named(distances),
+        "weights": features.named(distance.weights),
+        "scales": features.named(distance.scales),
+    }
+
+
+def _aligned(fixed: Lesion, moving: Lesion) -> Alignment | None:
+    found = align(fixed, moving)
+    if found is None:
+        return None
+    matrix = _to_frame(fixed) @ found.matrix @ np.linalg.inv(_to_frame(moving))
+    return {
+        "matrix": matrix[:2].T.ravel().tolist(),
+        "turn": float(np.degrees(np.arctan2(matrix[1, 0], matrix[0, 0]))),
+        "scale": scale_of(matrix),
+        "gains": None if found.gains is None else found.gains.tolist(),
+        "agreement": found.agreement,
+    }
+
+
+def _to_frame(lesion: Lesion) -> FloatArray:
+    """Return the matrix from the centers of `pixels` to the upright frame, from its corner."""
+    x, y = np.divide(lesion.frame_size, lesion.mask.shape[::-1])
+    return np.array([[x, 0, x / 2], [0, y, y / 2], [0, 0, 1]])
+
+
+def _by_aspect(distance: Distance, distances: FloatArray) -> dict[str, float]:
+    scaled = distances / distance.scales
+    by_aspect: dict[str, float] = {}
+    for aspect in ASPECTS:
+        own = np.array([feature.aspect == aspect for feature in distance.features])
+        if own.any():
+            weights = distance.weights[own]
+            # A fit may have given a whole aspect no weight.
+            mean = np.average(scaled[own], weights=weights if weights.any() else None)
+            by_aspect[aspect] = float(mean)
+    return by_aspect
+
+
+def _notes(case: Case, other: Case, alignment: Alignment | None) -> list[str]:
+    notes = [_NO_VERDICT]
+    if alignment:
+        notes.append(_SCALED)
+        if alignment["gains"] is None:
+            notes.append(_UNMATCHED_COLORS)
+    if case["id"] != other["id"] and (
+        case["lesion_id"] is None or case["lesion_id"] != other["lesion_id"]
+    ):
+        notes.append(_TWO_LESIONS)
+    return notes

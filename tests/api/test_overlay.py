@@ -1,0 +1,66 @@
+import io
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from cornerpoint.client import route
+from cornerpoint.imaging.synthetic import synthetic_lesion
+
+IMAGE, MASK, _ = synthetic_lesion(1)
+
+
+def overlay(client, name, case_id, other):
+    return client.call("GET", route(name, "cases", case_id, "overlay"), params={"other": other})
+
+
+def later(file, light=1):
+    """Turned a quarter to the left, and three times as large: more than the service works on."""
+    picture = Image.open(io.BytesIO(file)).transpose(Image.Transpose.ROTATE_90)
+    pixels = np.asarray(picture.resize((3 * 384, 3 * 512))) * light
+    saved = io.BytesIO()
+    Image.fromarray(pixels.round().astype(np.uint8)).save(saved, "PNG", compress_level=1)
+    return saved.getvalue()
+
+
+def test_the_matrix_is_in_pixels_of_the_full_photographs(client, name):
+    light = np.array([0.9, 0.8, 0.7])
+    client.create_collection(name)
+    client.put_image(name, "first", IMAGE, MASK, lesion_id="L1")
+    client.put_image(name, "a/b", later(IMAGE, light), later(MASK), lesion_id="L1")
+    answer = overlay(client, name, "first", "a/b")
+    found = answer["alignment"]
+    assert found["matrix"][:4] == pytest.approx([0, 1 / 3, -1 / 3, 0], abs=1e-3)
+    assert found["matrix"][4:] == pytest.approx([512, 0], abs=0.3)
+    assert (found["turn"], found["scale"]) == pytest.approx((90, 1 / 3), rel=3e-3)
+    assert found["gains"] == pytest.approx(1 / light, rel=0.02)
+    assert (answer["case"]["id"], answer["other"]["id"], answer["reason"]) == ("first", "a/b", None)
+    assert "not recorded as one lesion" not in " ".join(answer["notes"])
+
+
+def test_two_lesions_are_not_aligned_and_have_the_distances_of_a_search(demo):
+    answer = overlay(demo, "demo", "synthetic-001", "synthetic-005")
+    assert answer["alignment"] is None
+    assert "could not be aligned" in answer["reason"]
+    assert "not recorded as one lesion" in answer["notes"][-1]
+
+    def searched(**options):
+        query = {"case_id": "synthetic-001", "filter": {"ids": ["synthetic-005"]}, **options}
+        return demo.search("demo", **query)["neighbors"][0]
+
+    assert answer["distance"] == pytest.approx(searched()["distance"], rel=1e-5)
+    assert answer["distances"] == pytest.approx(searched()["distances"], rel=1e-5)
+    details = demo.collection("demo")["feature_details"]
+    assert list(answer["aspects"]) == ["shape", "color", "texture"]
+    for aspect, distance in answer["aspects"].items():
+        weights = {f: w for f, w in answer["weights"].items() if details[f]["aspect"] == aspect}
+        assert distance == pytest.approx(searched(weights=weights)["distance"], rel=1e-5)
+
+
+def test_cases_without_photographs_have_a_distance_and_unknown_ones_none(http, small, refused):
+    answer = http.get(f"{small}/cases/c00/overlay?other=c01").json()
+    assert (answer["alignment"], answer["aspects"]) == (None, {})
+    assert "without a photograph" in answer["reason"]
+    assert answer["distance"] > 0
+    refused(http.get(f"{small}/cases/c00/overlay?other=gone"), 404, "gone")
+    refused(http.get(f"{small}/cases/c00/overlay"), 422, "other")
