@@ -30,6 +30,7 @@ from cornerpoint.api.routes import (
     profiles,
     search,
     upgrades,
+    visits,
 )
 from cornerpoint.api.routing import Traffic
 from cornerpoint.errors import CornerpointError
@@ -42,7 +43,7 @@ The examples run as they stand, from top to bottom, against `cornerpoint serve -
 needs a file, any lesion's photograph will do, such as the one that `GET …/image` returns.
 """
 _IN_THE_ORDER_OF_THE_DOCS = (
-    *(collections, cases, photographs, outlines),
+    *(collections, cases, photographs, outlines, visits),
     *(search, feedback, profiles, evaluation, compare),
     *(backups, upgrades, operations, page),
 )
