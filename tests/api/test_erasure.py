@@ -1,3 +1,5 @@
+import re
+import signal
 import sqlite3
 import stat
 import time
@@ -6,6 +8,8 @@ from contextlib import closing
 import numpy as np
 import psutil
 
+from benchmarks.servers import Server
+from cornerpoint.client import Client
 from cornerpoint.imaging.synthetic import synthetic_lesion
 
 
@@ -37,9 +41,10 @@ def test_a_deleted_case_leaves_no_byte_in_the_sqlite_files(demo, sqlite_server, 
     assert not [trace for trace in traces if trace in after]
 
 
-def test_labels_leave_the_files_even_after_their_rows_were_moved_about(demo, sqlite_server, name):
+def moved_about(client, name, step):
+    """Make SQLite move cases' rows about. Return the marks of those to delete, and the others."""
     rng = np.random.default_rng(0)
-    demo.create_collection(name, diagrams=["a"], k=1)
+    client.create_collection(name, diagrams=["a"], k=1)
     marks = {str(i): f"mark-{rng.bytes(8).hex()}" for i in rng.permutation(3000)}
     for padding in (0, 300):
         cases = [
@@ -52,20 +57,47 @@ def test_labels_leave_the_files_even_after_their_rows_were_moved_about(demo, sql
             for case_id, mark in marks.items()
         ]
         for start in range(0, len(cases), 500):
-            demo.put_cases(name, cases[start : start + 500])
-    deleted = list(marks)[::12]
-    for case_id in deleted:
-        demo.delete_case(name, case_id)
+            client.put_cases(name, cases[start : start + 500])
+    deleted = {case_id: marks.pop(case_id) for case_id in list(marks)[::step]}
+    return deleted, marks
+
+
+def left_on_disk(server, marks):
+    found = re.findall(rb"mark-[0-9a-f]{16}", on_disk(server))
+    return sorted(set(map(bytes.decode, found)) & set(marks.values()))
+
+
+def assert_erased_and_intact(server, name, deleted, kept):
     for _ in range(300):
-        files = on_disk(sqlite_server)
-        if not (left := [case_id for case_id in deleted if marks[case_id].encode() in files]):
+        if not (left := left_on_disk(server, deleted)):
             break
         time.sleep(0.2)
     assert left == []
-    with closing(sqlite3.connect(sqlite_server.data_dir / "cornerpoint.sqlite3")) as database:
+    with closing(sqlite3.connect(server.data_dir / "cornerpoint.sqlite3")) as database:
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-    kept = {case["id"]: case["lesion_id"] for case in demo.cases(name)}
-    assert kept == {case_id: marks[case_id] for case_id in marks.keys() - deleted}
+    with Client(server.url) as client:
+        assert {case["id"]: case["lesion_id"] for case in client.cases(name)} == kept
+
+
+def test_labels_leave_the_files_even_after_their_rows_were_moved_about(demo, sqlite_server, name):
+    deleted, kept = moved_about(demo, name, 12)
+    for case_id in deleted:
+        demo.delete_case(name, case_id)
+    assert_erased_and_intact(sqlite_server, name, deleted, kept)
+
+
+def test_an_erasure_that_a_kill_cut_short_is_finished_at_the_next_start(tmp_path):
+    with Server(tmp_path) as server:
+        with Client(server.url) as client:
+            deleted, kept = moved_about(client, "c", 2)
+        server.stop(signal.SIGKILL)
+        # This leaves what a kill between a deletion and its sweep does, without a race.
+        with closing(sqlite3.connect(server.data_dir / "cornerpoint.sqlite3")) as database:
+            database.executescript("PRAGMA secure_delete = ON; PRAGMA foreign_keys = ON")
+            database.executemany("DELETE FROM cases WHERE id = ?", [[each] for each in deleted])
+            database.commit()
+        assert left_on_disk(server, deleted)
+        assert_erased_and_intact(server.start(), "c", deleted, kept)
 
 
 def test_a_large_photograph_in_a_query_is_written_nowhere(demo, sqlite_server):

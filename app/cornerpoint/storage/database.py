@@ -46,7 +46,7 @@ class Database:
         self._turn: AbstractContextManager[Any] = nullcontext()
         self._scrubber = None
         if self.is_sqlite:
-            # SQLite's own waiting for the write lock is a sleep that grows to 100 ms.
+            # Writers queue here, since SQLite waits for its lock by sleeps of up to 100 ms.
             self._turn = turn = threading.Lock()
             self._scrubber = Scrubber(Path(str(url.database)), turn, self.autocommit)
             event.listen(self._engine, "connect", _configure_sqlite)
@@ -78,7 +78,7 @@ class Database:
             yield connection
 
     def scrub(self) -> None:
-        """Take what was deleted out of SQLite's files. Postgres sees to its own."""
+        """Take what was deleted out of SQLite's files. Postgres does so when it vacuums."""
         if self._scrubber:
             self._scrubber.scrub()
 

@@ -33,7 +33,7 @@ def _revision(connection: Connection) -> str | None:
 
 
 def _upgrade(connection: Connection) -> None:
-    # Alembic takes longer to import than the rest of a usual start takes to check.
+    # Imported here because it is slow to load, and most starts have nothing to upgrade.
     from alembic import command
     from alembic.config import Config
     from alembic.script import ScriptDirectory

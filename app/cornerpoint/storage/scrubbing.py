@@ -1,5 +1,6 @@
 """Taking deleted bytes out of SQLite's files."""
 
+import logging
 import threading
 import time
 from collections.abc import Callable
@@ -10,14 +11,17 @@ from typing import BinaryIO
 from sqlalchemy import Connection
 
 from cornerpoint.errors import UnavailableError
-from cornerpoint.storage.remnants import zero_remnants
+from cornerpoint.storage.remnants import DamagedPageError, zero_remnants
 
+_log = logging.getLogger("cornerpoint")
 _READERS_WAIT_MS = 250
 _PAUSE_SECONDS = 1.0
 _SHARE_OF_THE_TIME = 0.02
 
 
 class Scrubber:
+    """Sweeps the pages after deletions, in the background, for at most 2% of the time."""
+
     def __init__(
         self,
         path: Path,
@@ -30,7 +34,7 @@ class Scrubber:
         self._pause = _PAUSE_SECONDS
 
     def scrub(self) -> None:
-        """Empty the log now, unless a reader needs it, and see to the rest in a moment."""
+        """Empty the write-ahead log now, unless a reader needs it, and schedule a sweep."""
         with self._turn:
             with suppress(UnavailableError), self._connect() as connection:
                 _empty_log(connection)
@@ -65,6 +69,7 @@ class Scrubber:
                     self._schedule()
 
     def _swept(self) -> bool:
+        """Sweep once. Return False if it should be tried again."""
         with suppress(UnavailableError, OSError), self._connect() as connection:
             run = connection.exec_driver_sql
             _empty_log(connection)
@@ -73,8 +78,17 @@ class Scrubber:
                 return False
             self._file = self._file or self._path.open("r+b", buffering=0)
             roots = run("SELECT rootpage FROM sqlite_master WHERE rootpage > 1").scalars()
-            zero_remnants(self._file, run("PRAGMA page_size").scalar_one(), roots)
-            # No page may come back from a cache. A write makes other connections drop theirs.
+            try:
+                zero_remnants(self._file, run("PRAGMA page_size").scalar_one(), roots)
+            except DamagedPageError as error:
+                _log.error(
+                    "the database is damaged (%s), so copies of deleted rows may remain in it. "
+                    "Export it, and restore that or a backup into a new data folder",
+                    error,
+                )
+                return True
+            # A cached page would bring its remnants back. Any write empties the other
+            # connections' caches, and shrink_memory this one's.
             run("PRAGMA user_version = 0")
             connection.commit()
             run("PRAGMA shrink_memory")
