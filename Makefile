@@ -1,7 +1,7 @@
 # uv from the PATH, or else one of our own in .tools.
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 
-.PHONY: demo serve test check benchmarks openapi
+.PHONY: demo serve test check clients benchmarks openapi
 
 demo: | $(UV)
 	$(UV) run cornerpoint serve --demo
@@ -17,6 +17,9 @@ check: | $(UV)
 	$(UV) run ruff format --check .
 	$(UV) run mypy
 	$(UV) run lint-imports
+
+clients: | $(UV)
+	$(UV) run pytest -m generators tests/clients
 
 benchmarks: | $(UV)
 	$(UV) run python -m benchmarks --write

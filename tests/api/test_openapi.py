@@ -4,7 +4,6 @@ from pathlib import Path
 import httpx
 import pytest
 
-from benchmarks.robustness.api_fuzz import fuzz
 from benchmarks.servers import Server
 from tests.api.examples import example_files, examples_of
 
@@ -61,6 +60,9 @@ def test_operations_have_short_names_and_bodies_no_defaults():
 
 
 def test_generated_requests_earn_no_5xx_and_no_answer_off_the_schema(scratch):
+    # Not at the top: `.ci/check-lowest` runs the other tests without Schemathesis.
+    from benchmarks.robustness.api_fuzz import fuzz
+
     outcome = fuzz(scratch, examples=8)
     assert outcome.failures == []
     assert outcome.statuses[200] > 20
