@@ -34,7 +34,7 @@ class Client:
                 base_url=self.url,
                 headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
                 timeout=httpx.Timeout(None, connect=10),
-                # Plain HTTP loads no certificates, and shows keys and pictures to no proxy.
+                # Over plain HTTP, skip loading certificates, and keep keys away from proxies.
                 verify=is_https,
                 trust_env=is_https,
             )

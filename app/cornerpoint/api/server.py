@@ -1,6 +1,5 @@
 """Starting and stopping the service."""
 
-import gc
 import logging
 import signal
 import socket
@@ -8,7 +7,6 @@ import sys
 import threading
 from datetime import UTC, datetime
 
-import cv2
 import orjson
 import uvicorn
 
@@ -57,15 +55,12 @@ def serve(settings: Settings) -> None:
 
 
 def _run(service: Service, listener: socket.socket) -> None:
-    cv2.setNumThreads(1)  # Requests already keep the cores busy.
     warm_up()
     if service.settings.demo:
         add_demo(service)
     app = create_application()
     app.state.service, app.state.keys = service, Keys(service.settings, service.database)
-    # Else each large body makes the collector walk all that the libraries hold.
-    gc.freeze()
-    # A search returns from compiled code many times, and each time waits this long for the GIL.
+    # Beside a bulk write, a search waits this long for the GIL after each of its kernels.
     sys.setswitchinterval(0.0005)
     app.state.loading = threading.Thread(target=load_collections, args=[service], daemon=True)
     app.state.loading.start()

@@ -91,7 +91,7 @@ def standing_votes(
     rows = connection.execute(
         _ON_QUERY, {"collection": collection_id, "named": name, "asked": query}
     )
-    # Sorted here: asked to, SQLite would read the whole profile by its primary key.
+    # Sorted in Python: with ORDER BY, SQLite would read the whole profile by its primary key.
     return sorted(map(_vote, rows), key=lambda vote: (vote.step, vote.case_id))
 
 
