@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from datetime import date
 from pathlib import Path
 from typing import Any, Self
 from urllib.parse import quote
@@ -78,22 +79,32 @@ class Client:
         *,
         diagnosis: str | None = None,
         lesion_id: str | None = None,
+        patient_id: str | None = None,
+        taken: date | str | None = None,
+        confirmed: bool | None = None,
         metadata: Mapping[str, Any] | None = None,
         vectors: Mapping[str, Any] | None = None,
         replace: bool = False,
+        only_new: bool = False,
     ) -> Json:
-        texts = {"diagnosis": diagnosis, "lesion_id": lesion_id}
+        texts = {"diagnosis": diagnosis, "lesion_id": lesion_id, "patient_id": patient_id}
+        texts |= {"taken": str(taken) if taken else None, "confirmed": _json_text(confirmed)}
         texts |= {"metadata": _json_text(metadata), "vectors": _json_text(vectors)}
         return self.call(
             "PUT",
             route(collection, "cases", case_id, "image"),
             files=_files(image=image, mask=mask),
             data={name: text for name, text in texts.items() if text is not None},
-            params={"replace": True} if replace else None,
+            params=_given(replace=replace, only_new=only_new),
         )
 
     def put_images(
-        self, collection: str, cases: Iterable[Mapping[str, Any]], *, replace: bool = False
+        self,
+        collection: str,
+        cases: Iterable[Mapping[str, Any]],
+        *,
+        replace: bool = False,
+        only_new: bool = False,
     ) -> Json:
         """Store up to 32 photographs, all or none. Each has `id`, `image`, maybe `mask`, labels."""
         listed, files = [], []
@@ -106,7 +117,7 @@ class Client:
             route(collection, "images"),
             files=files,
             data={"cases": _json(listed).decode()},
-            params={"replace": True} if replace else None,
+            params=_given(replace=replace, only_new=only_new),
         )
 
     def put_mask(self, collection: str, case_id: str, mask: Upload) -> Json:
@@ -118,7 +129,7 @@ class Client:
         return self.call("GET", route(collection, "cases", case_id))
 
     def cases(self, collection: str, **filters: str | bool) -> Iterator[Json]:
-        """Yield every case; takes `diagnosis`, `lesion_id` and `include_vectors`."""
+        """Yield every case that meets `filters`, which are the parameters of `GET …/cases`."""
         parameters: dict[str, Any] = {"limit": limits.BULK_CASES, **filters}
         while True:
             page = self.call("GET", route(collection, "cases"), params=parameters)
@@ -127,11 +138,22 @@ class Client:
                 return
             parameters["cursor"] = page["next_cursor"]
 
-    def correct_case(self, collection: str, case_id: str, **labels: Any) -> Json:
-        return self.call("PATCH", route(collection, "cases", case_id), labels)
+    def correct_case(
+        self, collection: str, case_id: str, *, if_version: str | None = None, **labels: Any
+    ) -> Json:
+        """With the `version` that was read, a newer edit raises `StaleError` and stays."""
+        path = route(collection, "cases", case_id)
+        return self.call("PATCH", path, labels, params=_given(if_version=if_version))
 
     def delete_case(self, collection: str, case_id: str) -> None:
         self.call("DELETE", route(collection, "cases", case_id))
+
+    def families(self, collection: str) -> Json:
+        return self.call("GET", route(collection, "families"))
+
+    def edit_families(self, collection: str, **edits: Mapping[str, str | None]) -> Json:
+        """Takes `diagnoses`, each with its family, and `natures` by family. None undoes one."""
+        return self.call("PATCH", route(collection, "families"), edits)
 
     def diagrams(self, collection: str, case_id: str) -> Json:
         return dict(self.call("GET", route(collection, "cases", case_id, "diagrams"))["diagrams"])
@@ -226,7 +248,11 @@ def _plain(value: Any) -> Any:
     return value.tolist()
 
 
-def _json_text(value: Mapping[str, Any] | None) -> str | None:
+def _given(**parameters: Any) -> Json | None:
+    return {name: value for name, value in parameters.items() if value} or None
+
+
+def _json_text(value: object) -> str | None:
     return None if value is None else _json(value).decode()
 
 

@@ -54,7 +54,7 @@ def loaded_folder(population: Population, count: int) -> Path:
             target, stored = service.target(NAME), 0
             for rows in population.chunks(count):
                 drafts = [
-                    Draft(CaseRecord(*labels, False, False, None, vector_bytes(row)))
+                    Draft(CaseRecord(*labels[:4], False, False, None, vector_bytes(row)))
                     for labels, row in zip(labels_of(stored, len(rows)), rows, strict=True)
                 ]
                 with changing(service, target, None, "put cases") as change:

@@ -49,13 +49,21 @@ def meets(condition, value):
     )
 
 
+def value_of(label, name):
+    value = getattr(label, name)
+    return int(value.replace("-", "")) if name == "taken" and value else value
+
+
 def selects(selection, label):
     return (
         (selection.diagnoses is None or label.diagnosis in selection.diagnoses)
         and selection.labeled in (None, label.diagnosis is not None)
         and (selection.ids is None or label.id in selection.ids)
         and label.id not in selection.exclude_ids
-        and label.lesion_id not in selection.exclude_lesions
+        and label.lesion not in selection.exclude_lesions
+        and label.patient_id not in selection.exclude_patients
+        and not any(selects(other, label) for other in selection.unless)
+        and all(meets(wanted, value_of(label, name)) for name, wanted in selection.labels.items())
         and all(
             meets(condition, json.loads(label.metadata).get(key))
             for key, condition in selection.metadata.items()
@@ -115,8 +123,8 @@ class Checked:
         totals = weighting.total(distances)
         kept, seen = [], set()
         for at in np.argsort(totals, kind="stable"):
-            lesion = cases[at][0].lesion_id
-            if lesion is None or lesion not in seen or not selection.one_per_lesion:
+            lesion = cases[at][0].patient_id, cases[at][0].lesion_id
+            if lesion[1] is None or lesion not in seen or not selection.one_per_lesion:
                 kept.append(at)
                 seen.add(lesion)
         kept = kept[:limit]

@@ -8,7 +8,20 @@ from cornerpoint.index.records import Condition, Labels, Selection
 from tests.index.oracle import MIXED, Checked, balanced, lesion_like, plain_labels, selects
 
 VALUES = [True, False, 1, 1.0, 0, -0.0, 40, 40.5, -3, 1e300, "1", "", "é", None, [1], {"v": 1}]
+WHOLE = [2**53, 2**53 + 1, 2**53 + 2, 2.0**53, -(2**53) - 1, 2**63 - 1, 2**64 - 1, 2.0**64, 7]
 SELECTIONS = [
+    *(Selection(metadata={"whole": Condition(among=[value])}) for value in WHOLE),
+    *(
+        Selection(metadata={"whole": Condition(**{bound: value})})
+        for bound in ("gt", "gte", "lt", "lte")
+        for value in (2**53 + 1, 2.0**53, 2**64 - 1, -(2**53))
+    ),
+    Selection(exclude_patients=["p1", "unknown"]),
+    Selection(exclude_lesions=["p1\0l1"]),
+    Selection(labels={"patient_id": Condition(among=["p2"]), "confirmed": Condition([False])}),
+    Selection(labels={"lesion_id": Condition(among=["l1", "l2"])}),
+    Selection(labels={"taken": Condition(gte=2021_01_05, lt=2023_01_02)}),
+    Selection(unless=[Selection(["mel"], metadata={"v": Condition(gt=0)}), Selection(ids=["c1"])]),
     Selection(diagnoses=["mel"]),
     Selection(diagnoses=["", "nv", "unknown"]),
     Selection(diagnoses=[]),
@@ -39,7 +52,14 @@ def labeled(start, stop):
             f"c{n}",
             ["mel", "nv", None, "", "bcc"][n % 5],
             f"l{n % 300}" if n % 3 else None,
-            json.dumps({"v": VALUES[n % 16], "serial": f"s{n}", f"own{n}": n} if n % 17 else {}),
+            json.dumps(
+                {"v": VALUES[n % 16], "serial": f"s{n}", f"own{n}": n, "whole": WHOLE[n % 9]}
+                if n % 17
+                else {}
+            ),
+            f"p{n % 7}" if n % 7 else None,
+            f"202{n % 4}-01-0{n % 9 + 1}" if n % 11 else None,
+            [None, True, False][n % 13 % 3],
         )
         for n in range(start, stop)
     ]

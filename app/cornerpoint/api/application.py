@@ -22,6 +22,7 @@ from cornerpoint.api.routes import (
     collections,
     compare,
     evaluation,
+    families,
     feedback,
     operations,
     outlines,
@@ -43,7 +44,7 @@ The examples run as they stand, from top to bottom, against `cornerpoint serve -
 needs a file, any lesion's photograph will do, such as the one that `GET …/image` returns.
 """
 _IN_THE_ORDER_OF_THE_DOCS = (
-    *(collections, cases, photographs, outlines, visits),
+    *(collections, cases, photographs, outlines, visits, families),
     *(search, feedback, profiles, evaluation, compare),
     *(backups, upgrades, operations, page),
 )

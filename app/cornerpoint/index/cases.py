@@ -242,7 +242,7 @@ def warm_up() -> None:
     rows = np.arange(2 * count, dtype=np.float32).reshape(count, 2)
     weighting = Weighting(np.ones(1), np.ones(2))
     index = CaseIndex(Layout((2,), (Metric.MODULUS,)))
-    index.apply([(str(case), None, None, "{}") for case in range(count)], rows, [])
+    index.apply([Labels(str(case), None, None, "{}") for case in range(count)], rows, [])
     index.tune(weighting)
     index.settle()
     selection = Selection(metadata={"": Condition(among=range(16))}, exclude_ids=["0"])

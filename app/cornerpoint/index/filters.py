@@ -4,8 +4,8 @@ import numpy as np
 
 from cornerpoint.arrays import BoolArray
 from cornerpoint.index.labels import pack_ids
-from cornerpoint.index.metadata import among
-from cornerpoint.index.records import Selection
+from cornerpoint.index.metadata import Key, among
+from cornerpoint.index.records import Condition, Selection
 from cornerpoint.index.segments import Part
 from cornerpoint.index.table import ABSENT, DIAGNOSIS, LESION, fingerprints
 
@@ -37,9 +37,18 @@ def selected(parts: tuple[Part, ...], selection: Selection) -> list[BoolArray]:
         compare = np.not_equal if selection.labeled else np.equal
         for part, allowed in pairs:
             allowed &= compare(part.table[DIAGNOSIS], ABSENT)
-    if selection.metadata:
+    if selection.exclude_patients:
+        theirs = Condition(among=selection.exclude_patients)
         for part, allowed in pairs:
-            columns = part.segment.metadata.get(list(selection.metadata), part.table)
-            for column, condition in zip(columns, selection.metadata.values(), strict=True):
+            allowed &= ~part.segment.metadata.get([("patient_id",)], part.table)[0].meets(theirs)
+    if selection.metadata or selection.labels:
+        conditions: dict[Key, Condition] = {(name,): c for name, c in selection.labels.items()}
+        conditions.update(selection.metadata.items())
+        for part, allowed in pairs:
+            columns = part.segment.metadata.get(list(conditions), part.table)
+            for column, condition in zip(columns, conditions.values(), strict=True):
                 allowed &= column.meets(condition)
+    for other in selection.unless:
+        for allowed, barred in zip(flags, selected(parts, other), strict=True):
+            allowed &= ~barred
     return flags

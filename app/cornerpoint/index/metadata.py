@@ -1,4 +1,4 @@
-"""Metadata as columns, one for each key that filters ask about, so that they need no JSON."""
+"""Metadata and labels as columns, one for each that filters ask about, so they read no text."""
 
 import math
 import time
@@ -9,14 +9,19 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import orjson
+from numpy.typing import NDArray
 
 from cornerpoint.arrays import BoolArray, IntArray
 from cornerpoint.compiled import kernel
 from cornerpoint.index.labels import LabelList
-from cornerpoint.index.records import Condition
+from cornerpoint.index.records import Condition, LabelName
 from cornerpoint.index.table import ABSENT, TEXT_SIZE, fingerprints
 
+Key = str | tuple[LabelName]
+"""A metadata key, or a label's name in a tuple."""
+
 _KEPT_COLUMNS = 16
+_USUAL_LABELS: list[Key] = [("patient_id",), ("bucket",)]
 _COMMON_KEYS = 4
 _CHUNK_BYTES = 16_384
 _PAUSE_SECONDS = 1e-4
@@ -26,11 +31,13 @@ _KINDS = {str: _TEXT, int: _NUMBER, float: _NUMBER, bool: _TRUTH}
 
 
 class Column(NamedTuple):
-    """Nine bytes a case, however many values there are."""
+    """Eleven bytes a case, however many values there are."""
 
     tokens: IntArray
     """A number's float64 bits, a text's fingerprint, _TRUE, _FALSE, or ABSENT for all else."""
     is_number: BoolArray
+    rests: NDArray[np.int16]
+    """What a whole number of up to 64 bits has more than its float64."""
 
     def meets(self, condition: Condition) -> BoolArray:
         if condition.among is None:
@@ -38,9 +45,9 @@ class Column(NamedTuple):
         else:
             wanted = _column(condition.among)
             met = np.zeros(len(self.tokens), bool)
-            for is_number in set(wanted.is_number.tolist()):
-                tokens = wanted.tokens[wanted.is_number == is_number]
-                met |= among(self.tokens, tokens) & (self.is_number == is_number)
+            for kind in set(zip(wanted.is_number.tolist(), wanted.rests.tolist(), strict=True)):
+                tokens = wanted.tokens[wanted._are(*kind)]
+                met |= among(self.tokens, tokens) & self._are(*kind)
         for bound, compare in (
             (condition.gte, np.greater_equal),
             (condition.gt, np.greater),
@@ -48,8 +55,15 @@ class Column(NamedTuple):
             (condition.lt, np.less),
         ):
             if bound is not None:
-                met &= self.is_number & compare(self.tokens.view(np.float64), bound)
+                numbers, rounded = self.tokens.view(np.float64), float(bound)
+                is_tie = numbers == rounded
+                by_rest = is_tie & compare(self.rests, _rest(bound))
+                met &= self.is_number & (by_rest | (~is_tie & compare(numbers, rounded)))
         return met
+
+    def _are(self, is_number: bool, rest: int) -> BoolArray:
+        alike: BoolArray = (self.is_number == is_number) & (self.rests == rest)
+        return alike
 
 
 def among(tokens: IntArray, wanted: IntArray) -> BoolArray:
@@ -79,18 +93,19 @@ class MetadataColumns:
     """The columns of one segment that were used last. Any thread may ask for any."""
 
     def __init__(self) -> None:
-        self._columns: dict[str, Column] = {}
+        self._columns: dict[Key, Column] = {}
         self._is_prepared = False
 
-    def kept_keys(self) -> list[str]:
+    def kept_keys(self) -> list[Key]:
         return list(self._columns)
 
     def prepare(self, table: IntArray) -> None:
         """Make the columns that a first filter is likeliest to name, by a sample of the cases."""
         if not self._is_prepared:
             sample = table[:, :: math.ceil(table.shape[1] / 64)]
-            counts = Counter(key for objects in _parsed(sample) for one in objects for key in one)
-            self.get([key for key, _ in counts.most_common(_COMMON_KEYS)], table, _PAUSE_SECONDS)
+            counts = Counter(key for one in _parsed(LabelList.of(sample)) for key in one)
+            common = [key for key, _ in counts.most_common(_COMMON_KEYS)]
+            self.get([*_USUAL_LABELS, *common], table, _PAUSE_SECONDS)
             self._is_prepared = True
 
     def inherit(self, sources: Sequence[tuple[Self, IntArray]], origins: IntArray) -> None:
@@ -103,7 +118,7 @@ class MetadataColumns:
             for key, *pieces in zip(keys, *found, strict=True)
         }
 
-    def get(self, keys: Sequence[str], table: IntArray, pause: float = 0) -> list[Column]:
+    def get(self, keys: Sequence[Key], table: IntArray, pause: float = 0) -> list[Column]:
         """Return the columns `keys` of the segment's first cases, `table`.
 
         What has to be parsed is parsed in short turns, with a `pause` of so many seconds between.
@@ -113,9 +128,13 @@ class MetadataColumns:
         if short := [key for key in columns if len(columns[key].tokens) < count]:
             start = min(len(columns[key].tokens) for key in short)
             pieces = {key: [_head(columns[key], start)] for key in short}
-            for objects in _parsed(table[:, start:]):
+            for chunk in _chunks(table[:, start:]):
+                objects = _parsed(chunk) if any(isinstance(key, str) for key in short) else []
                 for key in short:
-                    pieces[key].append(_column([one.get(key) for one in objects]))
+                    if isinstance(key, str):
+                        pieces[key].append(_column([one.get(key) for one in objects]))
+                    else:
+                        pieces[key].append(_column(chunk.column(*key)))
                 if pause:
                     time.sleep(pause)
             for key in short:
@@ -125,20 +144,28 @@ class MetadataColumns:
         return [_head(columns[key], count) for key in keys]
 
 
-def _parsed(table: IntArray) -> Iterator[list[dict[str, object]]]:
+def _chunks(table: IntArray) -> Iterator[LabelList]:
     ends = table[TEXT_SIZE].cumsum()
     cuts = np.searchsorted(ends, np.arange(0, ends[-1], _CHUNK_BYTES), side="right")
     for start, stop in pairwise([*cuts.tolist(), len(ends)]):
-        yield orjson.loads(f"[{','.join(LabelList.of(table[:, start:stop]).metadata)}]")
+        yield LabelList.of(table[:, start:stop])
+
+
+def _parsed(cases: LabelList) -> list[dict[str, object]]:
+    return list(orjson.loads(f"[{','.join(cases.metadata)}]"))
+
+
+def _rest(number: float) -> int:
+    return number - int(float(number)) if isinstance(number, int) else 0
 
 
 def _head(column: Column, count: int) -> Column:
-    return Column(column.tokens[:count], column.is_number[:count])
+    return Column(column.tokens[:count], column.is_number[:count], column.rests[:count])
 
 
 def _column(values: Sequence[Any]) -> Column:
     kinds = np.array([_KINDS.get(type(value), ABSENT) for value in values], np.int8)
-    tokens = np.zeros(len(values), np.int64)
+    tokens, rests = np.zeros(len(values), np.int64), np.zeros(len(values), np.int16)
     for kind in set(kinds.tolist()) - {ABSENT}:
         chosen = kinds == kind
         some = list(compress(values, chosen.tolist()))
@@ -146,7 +173,10 @@ def _column(values: Sequence[Any]) -> Column:
             tokens[chosen] = fingerprints(some)
         elif kind == _NUMBER:
             # Adding zero turns −0 into 0.
-            tokens[chosen] = (np.array(some, np.float64) + 0.0).view(np.int64)
+            numbers = np.array(some, np.float64) + 0.0
+            tokens[chosen] = numbers.view(np.int64)
+            if np.abs(numbers).max() >= 2**53:
+                rests[chosen] = list(map(_rest, some))
         else:
             tokens[chosen] = np.where(some, _TRUE, _FALSE)
-    return Column(tokens, kinds == _NUMBER)
+    return Column(tokens, kinds == _NUMBER, rests)

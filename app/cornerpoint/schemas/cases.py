@@ -7,6 +7,7 @@ from pydantic.json_schema import SkipJsonSchema
 from typing_extensions import TypedDict
 
 from cornerpoint import limits
+from cornerpoint.families import Nature
 from cornerpoint.schemas.fields import (
     DOCUMENTED,
     Diagnosis,
@@ -14,8 +15,10 @@ from cornerpoint.schemas.fields import (
     LesionId,
     MaskSource,
     Metadata,
+    PatientId,
     Points,
     StoredVector,
+    Taken,
     Vectors,
 )
 from cornerpoint.validation import Identifier, Input, Text
@@ -25,7 +28,12 @@ class CaseLabels(Input):
     diagnosis: Diagnosis = None
     """Letter case and spacing follow the spelling that the collection already has."""
     lesion_id: LesionId = None
-    """Shared by all pictures of one lesion."""
+    """Shared by all pictures of one lesion, and unique within its patient."""
+    patient_id: PatientId = None
+    taken: Taken = None
+    """The day on which it was photographed."""
+    confirmed: bool | None = None
+    """Whether histopathology confirmed the diagnosis; null where that is not known."""
     metadata: Metadata | None = None
 
 
@@ -39,6 +47,9 @@ class CaseInput(CaseLabels):
     """The descriptor that the vectors were made for. Another than the collection's is a 409."""
 
     # So that a case can be sent back as it was read.
+    family: SkipJsonSchema[str | None] = None
+    nature: SkipJsonSchema[str | None] = None
+    version: SkipJsonSchema[str | None] = None
     corrected: SkipJsonSchema[bool] = False
     has_diagrams: SkipJsonSchema[bool] = False
     picture: SkipJsonSchema[dict[str, Any] | None] = None
@@ -75,11 +86,26 @@ class Picture(TypedDict):
 
 
 @with_config(DOCUMENTED)
-class Case(TypedDict):
+class ShownLabels(TypedDict):
     id: str
     diagnosis: str | None
+    family: str | None
+    """The diagnosis's family. One that has none is its own."""
+    nature: Nature | None
+    """The family's; null where the diagnosis has no family."""
+    confirmed: bool | None
+    """Whether histopathology confirmed the diagnosis; null where that is not known."""
+    patient_id: str | None
     lesion_id: str | None
+    taken: str | None
+    """The day on which it was photographed, as YYYY-MM-DD."""
     metadata: dict[str, Any]
+
+
+@with_config(DOCUMENTED)
+class Case(ShownLabels):
+    version: str
+    """Changes with its labels and its photograph. Send it as `if_version` to guard an edit."""
     corrected: bool
     """Whether its labels were changed after it was added."""
     has_diagrams: bool
@@ -92,6 +118,26 @@ class CasePage(TypedDict):
     cases: list[Case]
     next_cursor: str | None
     """Send it as `cursor` for the next page; null on the last."""
+
+
+class MetadataValue(TypedDict):
+    value: str | bool | float
+    count: int
+
+
+@with_config(DOCUMENTED)
+class MetadataKey(TypedDict):
+    key: str
+    count: int
+    """How many cases have a text, a number or a truth value under it."""
+    distinct: int
+    """How many different values there are."""
+    values: list[MetadataValue]
+    """The commonest first, up to `limit`."""
+
+
+class MetadataKeys(TypedDict):
+    keys: list[MetadataKey]
 
 
 class BatchOutcome(TypedDict):

@@ -7,6 +7,7 @@ from typing_extensions import TypedDict
 
 from cornerpoint.descriptor.definitions import Aspect
 from cornerpoint.descriptor.features import Kind
+from cornerpoint.families import Nature
 from cornerpoint.schemas.fields import DOCUMENTED
 
 
@@ -23,9 +24,19 @@ class FeatureDetails(TypedDict):
 
 
 @with_config(DOCUMENTED)
+class FamilyCount(TypedDict):
+    nature: Nature | None
+    """Null for a diagnosis that has no family, and so is its own."""
+    count: int
+    diagnoses: list[str]
+
+
+@with_config(DOCUMENTED)
 class Collection(TypedDict):
     name: str
     count: int
+    revision: int
+    """Rises with every change of its cases, families or weights."""
     descriptor: Annotated[dict[str, Any], WithJsonSchema({"type": "object"})]
     """In full. Send it as it is to make another collection of the same kind."""
     descriptor_id: str
@@ -39,6 +50,8 @@ class Collection(TypedDict):
     scales: dict[str, float]
     diagnoses: dict[str, int]
     """How many cases have each diagnosis."""
+    families: dict[str, FamilyCount]
+    """The families of those diagnoses."""
 
 
 class CollectionList(TypedDict):

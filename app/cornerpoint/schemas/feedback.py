@@ -1,6 +1,6 @@
 """Votes, the answer to them, profiles, and the experiment with simulated votes."""
 
-from typing import NotRequired, Self
+from typing import Annotated, NotRequired, Self
 
 from pydantic import Field, model_validator, with_config
 from typing_extensions import TypedDict
@@ -65,9 +65,17 @@ class Feedback(Query):
         return self
 
 
+class Withdrawal(Query):
+    """The query as it was voted on."""
+
+    ids: Annotated[list[Identifier], Field(max_length=limits.VOTES, fail_fast=True)] | None = None
+    """The cases whose votes are taken back. By default all."""
+
+
 @with_config(DOCUMENTED)
 class Profile(TypedDict):
     name: str
+    """As it was first spelled. Other letter case, spacing or Unicode form means the same one."""
     weights: dict[str, float]
     votes: int
     """How many pairs of query and case have a vote."""

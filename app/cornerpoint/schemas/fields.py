@@ -1,12 +1,22 @@
 """Field types that several requests and answers share."""
 
+import re
+from contextlib import suppress
+from datetime import date
 from enum import Enum
 from itertools import chain
 from typing import Annotated, Any, Literal
 
 import numpy as np
 import orjson
-from pydantic import AfterValidator, ConfigDict, Field, GetPydanticSchema, WithJsonSchema
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    GetPydanticSchema,
+    WithJsonSchema,
+)
 from pydantic_core import core_schema
 
 from cornerpoint import limits
@@ -96,7 +106,19 @@ def _check_metadata(metadata: dict[str, Any]) -> dict[str, Any]:
     return metadata
 
 
+def _check_date(text: str) -> str:
+    with suppress(ValueError):
+        if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+            return date.fromisoformat(text).isoformat()
+    raise ValueError("a date is a day of the calendar, written YYYY-MM-DD")
+
+
+Date = Annotated[
+    str, AfterValidator(_check_date), WithJsonSchema({"type": "string", "format": "date"})
+]
+Taken = Annotated[Date | None, BeforeValidator(lambda sent: None if sent == "" else sent)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_check_metadata)]
 Diagnosis = Annotated[Text | None, AfterValidator(lambda text: tidy(text or "") or None)]
 LesionId = Annotated[Text | None, AfterValidator(lambda text: (text or "").strip() or None)]
+PatientId = LesionId
 MaskSource = Literal["given", "found"]

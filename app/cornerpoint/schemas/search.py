@@ -2,25 +2,33 @@
 
 from typing import Annotated, Any, Literal, NotRequired, Self
 
-from pydantic import BeforeValidator, Field, model_validator, with_config
+from pydantic import BeforeValidator, ConfigDict, Field, WrapValidator, model_validator, with_config
 from typing_extensions import TypedDict
 
 from cornerpoint import limits
 from cornerpoint.descriptor.definitions import ColorMetric
+from cornerpoint.families import Nature
 from cornerpoint.index.layout import Combine
-from cornerpoint.schemas.cases import Picture
+from cornerpoint.schemas.cases import Picture, ShownLabels
 from cornerpoint.schemas.fields import (
     DOCUMENTED,
+    Date,
     Diagrams,
     LesionId,
+    PatientId,
     Points,
     StoredVector,
     Vectors,
 )
-from cornerpoint.validation import Identifier, Input, Name, Text
+from cornerpoint.validation import Identifier, Input, Name, Text, refuse_unknown
 
 Texts = Annotated[list[Text], Field(max_length=limits.FILTER_VALUES, fail_fast=True)]
-Scalar = Text | bool | float
+# A whole number stays one, as in metadata: a float cannot tell 2⁵³ from 2⁵³ + 1.
+Number = Annotated[
+    float,
+    WrapValidator(lambda n, as_float: n if type(n) is int and abs(n) < 2**64 else as_float(n)),
+]
+Scalar = Text | bool | Number
 Scalars = Annotated[list[Scalar], Field(max_length=limits.FILTER_VALUES, fail_fast=True)]
 _PER_FEATURE = Field(max_length=limits.FEATURES)
 # Wide enough for any float32 vectors, and narrow enough that no distance overflows.
@@ -29,10 +37,10 @@ Scale = Annotated[float, Field(ge=1e-100, le=1e100)]
 
 class MetadataCondition(Input):
     among: Scalars | None = None
-    gte: float | None = None
-    gt: float | None = None
-    lte: float | None = None
-    lt: float | None = None
+    gte: Number | None = None
+    gt: Number | None = None
+    lte: Number | None = None
+    lt: Number | None = None
 
 
 def _as_condition(sent: Any) -> Any:
@@ -51,16 +59,58 @@ _OneOrMore = Annotated[
 ]
 
 
-class Filter(Input):
+class DateRange(Input):
+    """A case without a date lies in none."""
+
+    gte: Date | None = None
+    gt: Date | None = None
+    lte: Date | None = None
+    lt: Date | None = None
+
+
+class Conditions(Input):
     """A case must meet every part."""
 
     diagnosis: _OneOrMore | None = None
+    family: _OneOrMore | None = None
+    nature: Nature | None = None
+    confirmed: bool | None = None
+    """A case of which this is not known meets neither."""
+    patient_id: _OneOrMore | None = None
+    lesion_id: _OneOrMore | None = None
+    """Of any patient, unless `patient_id` says whose."""
+    taken: DateRange | None = None
     metadata: dict[Text, _Condition] = Field(default_factory=dict, max_length=limits.FEATURES)
     """For each key a value, a list of values, or bounds such as `{"gte": 40}`."""
     labeled: bool | None = None
     """Whether a case has a diagnosis."""
     ids: Texts | None = None
     exclude_ids: Texts = Field(default_factory=list)
+
+
+_Several = Annotated[list[Conditions], Field(max_length=8, fail_fast=True)]
+
+
+class Filter(Conditions):
+    """A case must meet every part."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    unless: Annotated[
+        _Several,
+        BeforeValidator(
+            lambda sent: sent if isinstance(sent, list) else [sent],
+            json_schema_input_type=Conditions | _Several,
+        ),
+    ] = Field(default_factory=list, alias="not")
+    """Leaves out the cases that meet these conditions, or any in a list of them."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_fields(cls, sent: Any) -> Any:
+        if isinstance(sent, dict):
+            refuse_unknown("field", sent, [*Conditions.model_fields, "not"])
+        return sent
 
 
 class Rerank(Input):
@@ -96,6 +146,8 @@ class SearchOptions(MeasureOptions):
 class Subject(SearchOptions):
     lesion_id: LesionId = None
     """The lesion being asked about; none of its pictures is returned."""
+    patient_id: PatientId = None
+    """Whose lesion it is. The patient's other lesions are still returned."""
     vectors: Vectors = Field(default_factory=dict)
     descriptor_id: Text | None = None
     """The descriptor that the vectors were made for. Another than the collection's is a 409."""
@@ -123,17 +175,13 @@ class QueryBatch(Input):
 
 
 @with_config(DOCUMENTED)
-class Neighbor(TypedDict):
-    id: str
+class Neighbor(ShownLabels):
     distance: float
     """The sum, or the maximum, of weights · distances ÷ scales."""
     distances: dict[str, float]
     """Unscaled, for each feature that the query has."""
     percentile: float | None
     """The share of the collection's cases, 0 to 100, whose nearest other lesion is nearer."""
-    diagnosis: str | None
-    lesion_id: str | None
-    metadata: dict[str, Any]
     rerank_distance: NotRequired[float]
     """The sum, or the maximum, of weights · rerank_distances ÷ rerank_scales."""
     rerank_distances: NotRequired[dict[str, float]]

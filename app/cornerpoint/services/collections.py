@@ -9,7 +9,7 @@ from cornerpoint.descriptor.features import features_of
 from cornerpoint.descriptor.presets import PRESETS
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.errors import ConflictError, NotFoundError
-from cornerpoint.schemas.collections import Collection
+from cornerpoint.schemas.collections import Collection, FamilyCount
 from cornerpoint.services.runtime.defaults import empty_calibration
 from cornerpoint.services.runtime.service import Service, View, current
 from cornerpoint.storage import changes, collections
@@ -45,9 +45,17 @@ def read_each(service: Service, names: Iterable[str]) -> list[Collection]:
 
 def described(view: View) -> Collection:
     features, distance = view.features, view.defaults.distance
+    diagnoses = dict(sorted(view.index.diagnosis_counts().items()))
+    families: dict[str, FamilyCount] = {}
+    for diagnosis, count in diagnoses.items():
+        name, nature = view.families.of(diagnosis)
+        family = families.setdefault(name, {"nature": nature, "count": 0, "diagnoses": []})
+        family["count"] += count
+        family["diagnoses"].append(diagnosis)
     return {
         "name": view.name,
         "count": view.record.case_count,
+        "revision": view.record.revision,
         "descriptor": features.descriptor.model_dump(),
         "descriptor_id": features.id,
         "models": dict(features.preset.models) if features.preset else {},
@@ -65,7 +73,8 @@ def described(view: View) -> Collection:
         "weights": features.named(distance.weights),
         "fitted": bool(view.record.fits),
         "scales": features.named(distance.scales),
-        "diagnoses": dict(sorted(view.index.diagnosis_counts().items())),
+        "diagnoses": diagnoses,
+        "families": dict(sorted(families.items())),
     }
 
 

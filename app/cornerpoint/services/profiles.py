@@ -23,6 +23,9 @@ def profile_weights(view: View, name: str) -> FloatArray:
     """Return shape (features,). Until feedback has taught it, it has the collection's weights."""
     with view.database.autocommit() as connection:
         factors = profiles.factors(connection, view.id, name)
+        if factors is None:
+            name = profiles.spelling(connection, view.id, name)
+            factors = profiles.factors(connection, view.id, name)
     return view.defaults.distance.weights if factors is None else _weights(view, factors)
 
 
@@ -47,6 +50,7 @@ def undo(service: Service, actor: str | None, collection: str, name: str) -> Pro
     view = service.view(collection)
     with locked(view) as connection:
         profile = _required(connection, view, name)
+        name = profile.name
         if not profile.steps:
             raise ConflictError(f"the profile {name!r} has no votes to take back")
         step = profiles.last_step(connection, view.id, name)
@@ -56,10 +60,22 @@ def undo(service: Service, actor: str | None, collection: str, name: str) -> Pro
     return shown(view, profile)
 
 
+def withdraw(
+    view: View, actor: str | None, name: str, query: str, case_ids: Sequence[str] | None
+) -> Profile:
+    """Forget the votes on one query, for these cases or all, as if they had never been given."""
+    with locked(view) as connection:
+        profile = _required(connection, view, name)
+        if profiles.remove_votes_on(connection, view.id, profile.name, query, case_ids):
+            profile = _rebuild(connection, view.id, view.features, profile)
+            changes.record(connection, actor, "withdraw votes", view.name, [profile.name])
+    return shown(view, profile)
+
+
 def remove(service: Service, actor: str | None, collection: str, name: str) -> None:
     view = service.view(collection)
     with locked(view) as connection:
-        _required(connection, view, name)
+        name = _required(connection, view, name).name
         profiles.remove(connection, view.id, name)
         changes.record(connection, actor, "delete profile", collection, [name])
     view.database.scrub()
@@ -136,7 +152,7 @@ def _weights(view: View, factors: FloatArray) -> FloatArray:
 
 
 def _required(connection: Connection, view: View, name: str) -> ProfileRecord:
-    profile = profiles.find(connection, view.id, name)
+    profile = profiles.find(connection, view.id, profiles.spelling(connection, view.id, name))
     if profile is None:
         raise NotFoundError(f"there is no profile {name!r} in {view.name!r}")
     return profile

@@ -1,15 +1,17 @@
 """Queries on cases: their labels and vectors."""
 
 import hashlib
+import re
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, Select, bindparam, delete, insert, null, select, update
+from sqlalchemy import Connection, Select, bindparam, delete, func, insert, null, select, update
 
 from cornerpoint.arrays import Float32Array
-from cornerpoint.index.records import LabelFields, Labels
-from cornerpoint.storage.tables import cases, tombstones
+from cornerpoint.index.records import LabelFields, Labels, bucket_of
+from cornerpoint.storage.tables import cases, deletions
 from cornerpoint.validation import folded
 
 _CHUNK_CASES = 1024
@@ -25,7 +27,23 @@ class CaseRecord(NamedTuple):
     picture: str | None
     """What is known of its photograph, as JSON."""
     vector: bytes
+    patient_id: str | None = None
+    taken: str | None = None
+    confirmed: bool | None = None
 
+
+class Listing(NamedTuple):
+    """The cases that a page is taken from. None asks for nothing."""
+
+    diagnosis: str | None = None
+    labeled: bool | None = None
+    patient_id: str | None = None
+    lesion_id: str | None = None
+    search: str | None = None
+    """A part of the case's, its lesion's or its patient's id."""
+
+
+_EVERY_CASE = Listing()
 
 _OWN = cases.c.collection_id == bindparam("collection")
 _NAMED = cases.c.id.in_(bindparam("ids"))
@@ -38,10 +56,12 @@ _SPELLING = (
     .where(_OWN, cases.c.diagnosis_key == bindparam("key"))
     .limit(2)
 )
-_OWN_TOMBSTONE = tombstones.c.collection_id == bindparam("collection")
-_UNBURY = delete(tombstones).where(_OWN_TOMBSTONE, tombstones.c.case_id.in_(bindparam("ids")))
-_DELETED = select(tombstones.c.case_id).where(
-    _OWN_TOMBSTONE, tombstones.c.revision > bindparam("since")
+_PATIENTS_OF_LESION = (
+    select(cases.c.patient_id).where(_OWN, cases.c.lesion_id == bindparam("lesion")).distinct()
+)
+_OWN_DELETION = deletions.c.collection_id == bindparam("collection")
+_DELETED = select(deletions.c.bucket).where(
+    _OWN_DELETION, deletions.c.revision > bindparam("since")
 )
 _WRITTEN = (
     select(*(cases.c[name] for name in Labels._fields), cases.c.vector)
@@ -64,26 +84,70 @@ def find(connection: Connection, collection_id: int, ids: Collection[str]) -> di
     return {row[0]: CaseRecord(*row) for row in rows}
 
 
+def patients_of(
+    connection: Connection, collection_id: int, ids: Sequence[str]
+) -> dict[str, str | None]:
+    """Return the patient of each of any number of cases. Unknown ids are left out."""
+    query = select(cases.c.id, cases.c.patient_id).where(_OWN, _NAMED)
+    found: dict[str, str | None] = {}
+    for start in range(0, len(ids), _CHUNK_CASES):
+        some = {"collection": collection_id, "ids": ids[start : start + _CHUNK_CASES]}
+        found.update((row.id, row.patient_id) for row in connection.execute(query, some))
+    return found
+
+
+def patients_with_lesion(
+    connection: Connection, collection_id: int, lesion_id: str
+) -> list[str | None]:
+    wanted = {"collection": collection_id, "lesion": lesion_id}
+    return list(connection.scalars(_PATIENTS_OF_LESION, wanted))
+
+
+def metadata_counts(connection: Connection, collection_id: int) -> Iterator[tuple[str, int]]:
+    """Yield each text of metadata once, with the number of cases that have it."""
+    query = select(cases.c.metadata, func.count()).where(_OWN).group_by(cases.c.metadata)
+    return ((row[0], row[1]) for row in connection.execute(query, {"collection": collection_id}))
+
+
 def page(
     connection: Connection,
     collection_id: int,
     after: str,
-    limit: int,
+    limit: int | None,
+    wanted: Listing = _EVERY_CASE,
     *,
-    diagnosis: str | None = None,
-    lesion_id: str | None = None,
     with_vectors: bool = True,
 ) -> list[CaseRecord]:
     """Return the first cases, in the order of their ids, that come after the id `after`."""
     query: Select[*tuple[Any, ...]] = _RECORDS
     if not with_vectors:
-        query = query.with_only_columns(*list(query.selected_columns)[:-1], null())
-    if diagnosis is not None:
-        query = query.where(cases.c.diagnosis_key == folded(diagnosis))
-    if lesion_id is not None:
-        query = query.where(cases.c.lesion_id == lesion_id)
+        columns = (null() if name == "vector" else cases.c[name] for name in CaseRecord._fields)
+        query = query.with_only_columns(*columns)
+    if wanted.diagnosis is not None:
+        query = query.where(cases.c.diagnosis_key == folded(wanted.diagnosis))
+    if wanted.labeled is not None:
+        undiagnosed = cases.c.diagnosis_key.is_(None)
+        query = query.where(~undiagnosed if wanted.labeled else undiagnosed)
+    if wanted.patient_id is not None:
+        query = query.where(cases.c.patient_id == wanted.patient_id)
+    if wanted.lesion_id is not None:
+        query = query.where(cases.c.lesion_id == wanted.lesion_id)
+    if wanted.search is not None:
+        lesion, patient = (func.coalesce(id, "") for id in cases.c["lesion_id", "patient_id"])
+        ids = cases.c.id + "\n" + lesion + "\n" + patient
+        query = query.where(ids.regexp_match(_in_any_spelling(wanted.search.strip())))
     query = query.where(cases.c.id > after).order_by(cases.c.id).limit(limit)
     return [CaseRecord(*row) for row in connection.execute(query, {"collection": collection_id})]
+
+
+def _in_any_spelling(text: str) -> str:
+    """Return a pattern for any letter case and accent encoding. SQL's `lower` knows only ASCII."""
+    pattern = ""
+    for letter in unicodedata.normalize("NFC", text):
+        either = {letter, letter.lower(), letter.upper()}
+        spellings = either | {unicodedata.normalize("NFD", one) for one in either}
+        pattern += f"(?:{'|'.join(map(re.escape, sorted(spellings)))})"
+    return pattern
 
 
 def pages(connection: Connection, collection_id: int, size: int) -> Iterator[list[CaseRecord]]:
@@ -118,7 +182,6 @@ def add(
             for case in new
         ]
         connection.execute(_INSERT, rows)
-        connection.execute(_UNBURY, {"collection": collection_id, "ids": [case.id for case in new]})
 
 
 def rewrite(
@@ -133,15 +196,16 @@ def rewrite(
 
 
 def remove(connection: Connection, collection_id: int, revision: int, case_id: str) -> None:
-    """Delete a case with all that hangs on it, and leave a tombstone for the caches."""
-    connection.execute(
-        delete(cases).where(_OWN, cases.c.id == case_id), {"collection": collection_id}
-    )
-    grave = {"collection_id": collection_id, "case_id": case_id, "revision": revision}
-    connection.execute(insert(tombstones), grave)
+    """Delete a case with all that hangs on it, and tell the caches where to look."""
+    own, bucket = {"collection": collection_id}, bucket_of(case_id)
+    connection.execute(delete(cases).where(_OWN, cases.c.id == case_id), own)
+    connection.execute(delete(deletions).where(_OWN_DELETION, deletions.c.bucket == bucket), own)
+    deletion = {"collection_id": collection_id, "bucket": bucket, "revision": revision}
+    connection.execute(insert(deletions), deletion)
 
 
-def deleted_since(connection: Connection, collection_id: int, revision: int) -> list[str]:
+def deleted_since(connection: Connection, collection_id: int, revision: int) -> list[int]:
+    """Return the buckets of the ids that were deleted."""
     return list(connection.scalars(_DELETED, {"collection": collection_id, "since": revision}))
 
 

@@ -19,10 +19,11 @@ class CollectionRecord(NamedTuple):
     fits: list[dict[str, float]]
     staged: int | None
     successor: int | None
+    families: str
 
 
 _BY_NAME = collections.c.name == bindparam("name")
-_STAMP = select(collections.c.id, collections.c.revision, collections.c.descriptor).where(_BY_NAME)
+_STAMP = select(*collections.c["id", "revision", "descriptor", "families"]).where(_BY_NAME)
 _FIND = select(collections).where(_BY_NAME)
 _READ = select(collections).where(collections.c.id == bindparam("collection_id"))
 _LOCK = _READ.with_for_update()
@@ -30,10 +31,10 @@ _UPDATE = update(collections).where(collections.c.id == bindparam("collection_id
 _ADVANCE = _UPDATE.values(revision=collections.c.revision + 1).returning(collections)
 
 
-def stamp(connection: Connection, name: str) -> tuple[int, int, str] | None:
-    """Return the id, revision and descriptor: the least that tells whether a cache is current."""
+def stamp(connection: Connection, name: str) -> tuple[int, int, str, str] | None:
+    """Return the id, revision, descriptor and families: the least that a request needs."""
     row = connection.execute(_STAMP, {"name": name}).first()
-    return None if row is None else (row[0], row[1], row[2])
+    return None if row is None else (row[0], row[1], row[2], row[3])
 
 
 def find(connection: Connection, name: str) -> CollectionRecord | None:

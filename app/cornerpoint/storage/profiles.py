@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select,
 
 from cornerpoint.arrays import FloatArray
 from cornerpoint.storage.tables import profiles, votes
+from cornerpoint.validation import folded
 
 
 class ProfileRecord(NamedTuple):
@@ -69,6 +70,12 @@ def names(connection: Connection, collection_id: int) -> list[str]:
     return list(connection.scalars(query, {"collection": collection_id}))
 
 
+def spelling(connection: Connection, collection_id: int, name: str) -> str:
+    """Return the stored name that `name` means, or else `name`. Old data may spell one twice."""
+    alike = [one for one in names(connection, collection_id) if folded(one) == folded(name)]
+    return name if name in alike or not alike else alike[0]
+
+
 def save(connection: Connection, collection_id: int, profile: ProfileRecord) -> None:
     values = _columns(profile)
     name = values.pop("name")
@@ -128,6 +135,16 @@ def remove_step(connection: Connection, collection_id: int, name: str, step: int
     connection.execute(delete(votes).where(_ITS, votes.c.step == step), whose)
     revived = update(votes).where(_ITS, votes.c.replaced_in == step).values(replaced_in=None)
     connection.execute(revived, whose)
+
+
+def remove_votes_on(
+    connection: Connection, collection_id: int, name: str, query: str, ids: Sequence[str] | None
+) -> int:
+    """Delete a query's votes, replaced ones too, on these cases or on all. Return how many."""
+    statement = delete(votes).where(_ITS, votes.c.query == query)
+    if ids is not None:
+        statement = statement.where(votes.c.case_id.in_(ids))
+    return connection.execute(statement, {"collection": collection_id, "named": name}).rowcount
 
 
 def remove_votes_of(

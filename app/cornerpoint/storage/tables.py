@@ -46,6 +46,7 @@ collections = Table(
     Column("fits", JSON, nullable=False),  # Weight ÷ scale by feature, the latest fit last.
     Column("staged", BigInteger),  # When a hidden one was last written to, in seconds.
     Column("successor", Integer),  # The hidden collection that an unfinished upgrade is filling.
+    Column("families", Text, nullable=False, server_default="{}"),  # JSON: the clinic's own.
     sqlite_autoincrement=True,
 )
 
@@ -65,6 +66,10 @@ cases = Table(
     Column("has_diagrams", Boolean, nullable=False),
     Column("picture", Text),
     Column("vector", LargeBinary, nullable=False),  # Little-endian float32.
+    Column("patient_id", _Name),
+    Column("taken", Text),  # YYYY-MM-DD.
+    Column("confirmed", Boolean),
+    Index("cases_by_patient", "collection_id", "patient_id", "id"),
     Index("cases_by_revision", "collection_id", "revision"),
     Index("cases_by_lot", "collection_id", "sample_order", "id"),
     Index("cases_by_diagnosis", "collection_id", "diagnosis_key", "id"),
@@ -94,13 +99,13 @@ pictures = Table(
     _of_case(),
 )
 
-tombstones = Table(
-    "tombstones",
+# Tells mirrors where to look for cases that are gone, and keeps no id for that.
+deletions = Table(
+    "deletions",
     schema,
     _of_collection(),
-    Column("case_id", _Name, primary_key=True),
-    Column("revision", BigInteger, nullable=False),
-    Index("tombstones_by_revision", "collection_id", "revision"),
+    Column("bucket", Integer, primary_key=True),  # See `index.records.bucket_of`.
+    Column("revision", BigInteger, nullable=False),  # The last that deleted a case from it.
 )
 
 statistics = Table(
@@ -160,6 +165,7 @@ keys = Table(
     Column("collections", JSON(none_as_null=True)),  # Null means all.
     Column("created", Text, nullable=False),
     Column("revoked", Text),
+    Column("profile", Text),  # The one that it owns, in each of its collections.
 )
 
 changes = Table(
@@ -171,4 +177,30 @@ changes = Table(
     Column("action", Text, nullable=False),
     Column("collection", _Name),
     Column("subjects", JSON, nullable=False),
+)
+
+# One row. Erasures lock it, and so follow one another.
+hashing = Table("hashing", schema, Column("secret", Text, primary_key=True))
+
+erased = Table(
+    "erased",
+    schema,
+    Column("number", _Serial, primary_key=True),
+    Column("collection", _Name),  # Null means all, and those to come.
+    Column("secret", Text, nullable=False),  # Another service's, if an archive brought the hash.
+    Column("hash", _Name, nullable=False),
+    Index("erased_by_hash", "hash"),
+    sqlite_autoincrement=True,
+)
+
+accesses = Table(
+    "accesses",
+    schema,
+    Column("number", _Serial, primary_key=True),
+    Column("time", _Name, nullable=False),
+    Column("key", Text),
+    Column("action", Text, nullable=False),
+    Column("collection", _Name, nullable=False),
+    Column("hashes", Text),  # Of the cases and their patients. Null means the whole collection.
+    Index("accesses_by_time", "time"),
 )

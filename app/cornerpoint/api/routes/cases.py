@@ -10,6 +10,7 @@ from cornerpoint.api.parameters import (
     UNESCAPED,
     CaseId,
     CollectionName,
+    IfVersion,
     TheCaller,
     TheService,
     example,
@@ -26,9 +27,10 @@ from cornerpoint.schemas.cases import (
     CasePage,
     Described,
     DescribeRequest,
+    MetadataKeys,
     StoredDiagrams,
 )
-from cornerpoint.services.cases import cases
+from cornerpoint.services.cases import cases, metadata
 from cornerpoint.validation import Identifier, Text
 
 router = new_router("Cases")
@@ -78,17 +80,22 @@ def correct_case(
     name: CollectionName,
     id: CaseId,
     labels: Annotated[CaseLabels, json_body(example({"lesion_id": "lesion-1"}))],
+    if_version: IfVersion = None,
 ) -> Response:
     """Correct labels. Each one that is sent replaces the old one whole, and null clears it."""
-    return Answer(cases.correct(service, caller.key, name, id, labels))
+    return Answer(cases.correct(service, caller.key, name, id, labels, if_version))
 
 
 @router.delete("/cases/{id}", status_code=204, openapi_extra=needs("write", "writes"))
 def delete_case(
-    service: TheService, caller: TheCaller, name: CollectionName, id: _ExampleId
+    service: TheService,
+    caller: TheCaller,
+    name: CollectionName,
+    id: _ExampleId,
+    if_version: IfVersion = None,
 ) -> None:
     """Erase a case with its pictures, diagrams and votes."""
-    cases.delete(service, caller.key, name, id)
+    cases.delete(service, caller.key, name, id, if_version)
 
 
 @router.post("/cases", response_model=BatchOutcome, openapi_extra=needs("write", "writes"))
@@ -112,11 +119,32 @@ def list_cases(
     limit: Annotated[int, Query(ge=1, le=limits.BULK_CASES)] = 100,
     cursor: Annotated[str | None, Query(description="`next_cursor` of the page before.")] = None,
     diagnosis: Text | None = None,
+    labeled: Annotated[bool | None, Query(description="Whether they have a diagnosis.")] = None,
+    patient_id: Text | None = None,
     lesion_id: Text | None = None,
+    search: Annotated[
+        Text | None,
+        Query(description="A part of the case's, lesion's or patient's id, in any letter case."),
+    ] = None,
     include_vectors: bool = False,
 ) -> Response:
     """One page of cases, in the order of their ids."""
-    return Answer(cases.page(service, name, cursor, limit, diagnosis, lesion_id, include_vectors))
+    ids = {"patient_id": patient_id, "lesion_id": lesion_id, "search": search}
+    wanted = {"diagnosis": diagnosis, "labeled": labeled, **ids}
+    return Answer(cases.page(service, name, cursor, limit, include_vectors, **wanted))
+
+
+@router.get("/metadata", response_model=MetadataKeys, openapi_extra=needs("search", "comparisons"))
+def list_metadata(
+    service: TheService,
+    name: CollectionName,
+    key: Annotated[Text | None, Query(description="Only this one.")] = None,
+    limit: Annotated[
+        int, Query(ge=1, le=limits.FILTER_VALUES, description="Values for each key.")
+    ] = 200,
+) -> Response:
+    """Every metadata key that a filter can name, with its values and how many cases have each."""
+    return Answer({"keys": metadata.values_by_key(service, name, key, limit)})
 
 
 @router.get("/cases/{id}/diagrams", response_model=StoredDiagrams, openapi_extra=needs("search"))

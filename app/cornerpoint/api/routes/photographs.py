@@ -3,7 +3,7 @@
 from typing import Annotated, Self
 
 from fastapi import Path, Query, Response
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from cornerpoint import limits
 from cornerpoint.api.bodies import FORM_BODY, FROM_JSON_TEXT, File, form_field
@@ -11,6 +11,7 @@ from cornerpoint.api.parameters import (
     UNESCAPED,
     CaseId,
     CollectionName,
+    IfVersion,
     TheCaller,
     TheService,
     example,
@@ -18,12 +19,15 @@ from cornerpoint.api.parameters import (
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import file_answer, needs, new_router
 from cornerpoint.schemas.cases import Case, CaseLabels, PhotographedCase, StoredPhotographs
-from cornerpoint.schemas.fields import Diagnosis, LesionId, Metadata, Vectors
+from cornerpoint.schemas.fields import Diagnosis, LesionId, Metadata, PatientId, Taken, Vectors
 from cornerpoint.services.cases import photographs
 from cornerpoint.validation import Identifier, Input
 
 router = new_router("Photographs")
 Replace = Annotated[bool, Query(description="Let another picture take an id.")]
+OnlyNew = Annotated[bool, Query(description="Change no stored case: answer 409 `exists`.")]
+_TRUTHS = {"true": True, "false": False}
+_FROM_WORD = BeforeValidator(lambda word: _TRUTHS.get(str(word).lower(), word))
 
 
 class PhotographForm(CaseLabels):
@@ -33,6 +37,11 @@ class PhotographForm(CaseLabels):
     """Without one, the lesion is found."""
     diagnosis: Annotated[Diagnosis, form_field("string", "")] = None
     lesion_id: Annotated[LesionId, form_field("string", "")] = None
+    patient_id: Annotated[PatientId, form_field("string", "")] = None
+    taken: Annotated[Taken, form_field("string", "")] = None
+    """YYYY-MM-DD."""
+    confirmed: Annotated[bool | None, _FROM_WORD, form_field("boolean", False)] = None
+    """Whether histopathology confirmed the diagnosis."""
     metadata: Annotated[Metadata | None, FROM_JSON_TEXT, form_field("object", {"age": 45})] = None
     """JSON text."""
     vectors: Annotated[Vectors, FROM_JSON_TEXT] = Field(default_factory=dict, examples=[{}])
@@ -81,6 +90,7 @@ def put_image(
     id: Annotated[Identifier, UNESCAPED, Path(openapi_examples=example("example-photograph"))],
     form: Annotated[PhotographForm, FORM_BODY],
     replace: Replace = False,
+    only_new: OnlyNew = False,
 ) -> Response:
     """Add a case from a photograph, which is stored without its EXIF or patient tags.
 
@@ -88,7 +98,7 @@ def put_image(
     id is a 409 unless `replace` is set.
     """
     upload = photographs.Upload(id, form.image, form.mask or None, form, form.vectors)
-    case, created = photographs.put_image(service, caller.key, name, upload, replace)
+    case, created = photographs.put_image(service, caller.key, name, upload, replace, only_new)
     return Answer(case, 201 if created else 200)
 
 
@@ -99,6 +109,7 @@ def put_images(
     name: CollectionName,
     form: Annotated[PhotographsForm, FORM_BODY],
     replace: Replace = False,
+    only_new: OnlyNew = False,
 ) -> Response:
     """Add up to 32 photographs at once, all or none, each as `PUT …/image` would."""
     masks = iter(form.mask)
@@ -108,7 +119,7 @@ def put_images(
         )
         for case, image in zip(form.cases, form.image, strict=True)
     ]
-    return Answer(photographs.put_images(service, caller.key, name, uploads, replace))
+    return Answer(photographs.put_images(service, caller.key, name, uploads, replace, only_new))
 
 
 @router.get(
@@ -143,6 +154,7 @@ def put_mask(
     name: CollectionName,
     id: CaseId,
     form: Annotated[MaskForm, FORM_BODY],
+    if_version: IfVersion = None,
 ) -> Response:
     """Correct the mask. The stored photograph is described again."""
-    return Answer(photographs.put_mask(service, caller.key, name, id, form.mask))
+    return Answer(photographs.put_mask(service, caller.key, name, id, form.mask, if_version))

@@ -4,11 +4,13 @@ from typing import Annotated
 
 from fastapi import Path, Response
 
+from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import UNESCAPED, CollectionName, TheCaller, TheService, example
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
-from cornerpoint.schemas.feedback import Profile, ProfileList
+from cornerpoint.schemas.feedback import Profile, ProfileList, Withdrawal
 from cornerpoint.services import profiles
+from cornerpoint.services.feedback import teaching
 from cornerpoint.validation import Name
 
 router = new_router("Profiles")
@@ -23,13 +25,29 @@ def list_profiles(service: TheService, name: CollectionName) -> Response:
 
 
 @router.post(
-    "/profiles/{profile}/undo", response_model=Profile, openapi_extra=needs("write", "writes")
+    "/profiles/{profile}/undo", response_model=Profile, openapi_extra=needs("search", "writes")
 )
 def undo_votes(
     service: TheService, caller: TheCaller, name: CollectionName, profile: ProfileName
 ) -> Response:
     """Take back the latest request that changed its votes. Votes that it replaced stand again."""
     return Answer(profiles.undo(service, caller.key, name, profile))
+
+
+@router.post(
+    "/profiles/{profile}/withdraw", response_model=Profile, openapi_extra=needs("search", "writes")
+)
+def withdraw_votes(
+    service: TheService,
+    caller: TheCaller,
+    name: CollectionName,
+    profile: ProfileName,
+    withdrawal: Annotated[
+        Withdrawal, json_body(example({"case_id": "synthetic-001", "ids": ["synthetic-002"]}))
+    ],
+) -> Response:
+    """Forget some or all votes on one query, as if they had never been given. Safe to repeat."""
+    return Answer(teaching.take_back(service, caller.key, name, profile, withdrawal))
 
 
 @router.get("/profiles/{profile}", response_model=Profile, openapi_extra=needs("search"))

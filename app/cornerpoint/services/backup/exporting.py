@@ -54,6 +54,7 @@ def _collection(connection: Connection, record: CollectionRecord) -> Iterator[Me
         "generation": record.generation,
         "changes_left": record.changes_left,
         "fits": record.fits,
+        "families": orjson.Fragment(record.families),
         "statistics": [{"name": n, "generation": g, "size": len(v)} for n, g, v in measured],
     }
     yield "collection.json", orjson.dumps(facts)
@@ -75,6 +76,9 @@ def _part(
             "id": case.id,
             "diagnosis": case.diagnosis,
             "lesion_id": case.lesion_id,
+            "patient_id": case.patient_id,
+            "taken": case.taken,
+            "confirmed": case.confirmed,
             "metadata": orjson.Fragment(case.metadata),
             "corrected": case.corrected,
             "picture": orjson.Fragment(case.picture or "null"),

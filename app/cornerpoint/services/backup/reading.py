@@ -38,7 +38,7 @@ class ArchiveReader:
     def __init__(self, pieces: Iterable[bytes]) -> None:
         self._members = unpacked(pieces)
         manifest = self._json("manifest.json")
-        if isinstance(manifest, dict) and manifest.get("version", VERSION) != VERSION:
+        if isinstance(manifest, dict) and manifest.get("version", VERSION) not in (1, VERSION):
             raise InvalidError(f"the archive is newer than version {VERSION}; upgrade Cornerpoint")
         self.names = _checked(Manifest, manifest, "manifest.json").collections
 

@@ -35,7 +35,7 @@ def rebuild(
         stage.add(d for old in _stored(snapshot, record.id) for d in pool.map(redescribe, old))
         with stage.writing() as connection:
             updates = calibration_updates(connection, stage.id, new, stage.count)
-            collections.change(connection, stage.id, **updates)
+            collections.change(connection, stage.id, families=record.families, **updates)
 
 
 def _stored(connection: Connection, collection_id: int) -> Iterator[list[Draft]]:

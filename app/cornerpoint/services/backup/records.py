@@ -1,4 +1,7 @@
-"""The JSON members of an archive, version 1. docs/operating.md describes the whole."""
+"""The JSON members of an archive. Version 1 lacks those with a default.
+
+docs/operating.md describes the whole.
+"""
 
 from typing import Annotated, Literal
 
@@ -7,10 +10,11 @@ from pydantic import Field
 from cornerpoint import limits
 from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.schemas.cases import CaseLabels, Picture
+from cornerpoint.schemas.families import FamilyEdits
 from cornerpoint.schemas.search import Scale
 from cornerpoint.validation import Identifier, Input, Name, Text
 
-VERSION = 1
+VERSION = 2
 CASES_IN_A_PART = 1000
 IMAGE_SUFFIXES = {"image/jpeg": "jpg", "image/png": "png"}
 
@@ -39,6 +43,7 @@ class ArchivedCollection(Input):
     changes_left: Count
     fits: list[dict[str, Annotated[float, Field(ge=0, le=1e200)]]]
     statistics: list[ArchivedStatistic]
+    families: FamilyEdits = FamilyEdits()
 
 
 class ArchivedCase(CaseLabels):

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable
 
 from cornerpoint.errors import InvalidError
+from cornerpoint.families import Families
 from cornerpoint.services.backup.profile_rows import import_rows
 from cornerpoint.services.backup.reading import ArchiveReader
 from cornerpoint.services.backup.staging import Stage, staging
+from cornerpoint.services.cases.families import edited
 from cornerpoint.services.runtime.service import Service
 from cornerpoint.storage import collections, statistics
 
@@ -45,6 +47,7 @@ def _restore(archive: ArchiveReader, stage: Stage) -> None:
             generation=facts.generation,
             changes_left=facts.changes_left,
             fits=facts.fits,
+            families=edited(Families({}, {}), facts.families).dumps(),
         )
         for name, generation, numbers in measured:
             statistics.keep_first(connection, stage.id, name, generation, numbers)

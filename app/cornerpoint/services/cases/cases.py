@@ -1,8 +1,10 @@
 """Adding, reading, correcting and deleting cases."""
 
 import base64
+import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, cast
 
 import orjson
 
@@ -11,6 +13,8 @@ from cornerpoint.arrays import Diagram
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.descriptor.vectors import describe, present_vectors, require_every_feature
 from cornerpoint.errors import InvalidError, NotFoundError, located
+from cornerpoint.families import Families
+from cornerpoint.index.records import Labels
 from cornerpoint.schemas.cases import (
     BatchOutcome,
     Case,
@@ -19,11 +23,14 @@ from cornerpoint.schemas.cases import (
     CaseLabels,
     CasePage,
     Described,
+    ShownLabels,
 )
-from cornerpoint.services.cases.transaction import Draft, changing, no_such_case
+from cornerpoint.services.cases.transaction import Draft, StaleError, changing, no_such_case
 from cornerpoint.services.runtime.service import Service, Target
 from cornerpoint.storage import attachments, cases
-from cornerpoint.storage.cases import CaseRecord
+from cornerpoint.storage.cases import CaseRecord, Listing
+
+_LABELS = frozenset(CaseLabels.model_fields)
 
 
 def put(
@@ -34,7 +41,7 @@ def put(
         raise InvalidError(f"id: the body says {case.id!r}, and the path {case_id!r}")
     target = service.target(name)
     records, created = _store(service, actor, target, [_drafted(target.features, case_id, case)])
-    return shown(target.features, records[0]), created == 1
+    return shown(target, records[0]), created == 1
 
 
 def put_many(service: Service, actor: str | None, name: str, batch: CaseBatch) -> BatchOutcome:
@@ -52,7 +59,7 @@ def put_many(service: Service, actor: str | None, name: str, batch: CaseBatch) -
 
 def read(service: Service, name: str, case_id: str) -> Case:
     target = service.target(name)
-    return shown(target.features, stored_case(service, target, case_id))
+    return shown(target, stored_case(service, target, case_id))
 
 
 def read_diagrams(service: Service, name: str, case_id: str) -> Mapping[str, Diagram]:
@@ -66,44 +73,42 @@ def read_diagrams(service: Service, name: str, case_id: str) -> Mapping[str, Dia
 
 
 def page(
-    service: Service,
-    name: str,
-    cursor: str | None,
-    limit: int,
-    diagnosis: str | None,
-    lesion_id: str | None,
-    with_vectors: bool,
+    service: Service, name: str, cursor: str | None, limit: int, with_vectors: bool, **wanted: Any
 ) -> CasePage:
-    target = service.target(name)
+    """`wanted` are the fields of a `Listing`."""
+    target, after = service.target(name), _last_id(cursor or "")
     with service.database.autocommit() as connection:
         records = cases.page(
-            connection,
-            target.id,
-            _last_id(cursor or ""),
-            limit + 1,
-            diagnosis=diagnosis,
-            lesion_id=lesion_id,
-            with_vectors=with_vectors,
+            connection, target.id, after, limit + 1, Listing(**wanted), with_vectors=with_vectors
         )
-    listed = [shown(target.features, record) for record in records[:limit]]
+    listed = [shown(target, record) for record in records[:limit]]
     last = base64.b16encode(listed[-1]["id"].encode()).decode() if len(records) > limit else None
     return {"cases": listed, "next_cursor": last}
 
 
 def correct(
-    service: Service, actor: str | None, name: str, case_id: str, labels: CaseLabels
+    service: Service,
+    actor: str | None,
+    name: str,
+    case_id: str,
+    labels: CaseLabels,
+    if_version: str | None = None,
 ) -> Case:
     target = service.target(name)
     with changing(service, target, actor, "correct case", [case_id]) as change:
         old = change.require(case_id)
+        require_version(old, if_version)
         corrected = old.corrected or bool(labels.model_fields_set)
         record = relabeled(old, labels)._replace(corrected=corrected)
         (record,) = change.store([Draft(record)], {case_id: old})
-    return shown(target.features, record)
+    return shown(target, record)
 
 
-def delete(service: Service, actor: str | None, name: str, case_id: str) -> None:
+def delete(
+    service: Service, actor: str | None, name: str, case_id: str, if_version: str | None = None
+) -> None:
     with changing(service, service.target(name), actor, "delete case", [case_id]) as change:
+        require_version(change.require(case_id), if_version)
         change.remove(case_id)
 
 
@@ -133,25 +138,45 @@ def unlabeled(case_id: str, vector: bytes) -> CaseRecord:
 
 def relabeled(record: CaseRecord, labels: CaseLabels) -> CaseRecord:
     """Return `record` with the labels that were sent; it keeps the others."""
-    sent = labels.model_fields_set
-    metadata = orjson.dumps(labels.metadata or {}).decode()
-    return record._replace(
-        diagnosis=labels.diagnosis if "diagnosis" in sent else record.diagnosis,
-        lesion_id=labels.lesion_id if "lesion_id" in sent else record.lesion_id,
-        metadata=metadata if "metadata" in sent else record.metadata,
-    )
+    sent = {name: getattr(labels, name) for name in _LABELS & labels.model_fields_set}
+    if "metadata" in sent:
+        sent["metadata"] = orjson.dumps(labels.metadata or {}).decode()
+    return record._replace(**sent)
 
 
-def shown(features: FeatureSet, record: CaseRecord) -> Case:
-    case: Case = {
-        "id": record.id,
-        "diagnosis": record.diagnosis,
-        "lesion_id": record.lesion_id,
-        "metadata": orjson.loads(record.metadata),
-        "corrected": record.corrected,
-        "has_diagrams": record.has_diagrams,
-        "picture": orjson.loads(record.picture or "null"),
+def version_of(record: CaseRecord) -> str:
+    """A digest, not a counter, so that it stays the same through a restore or an upgrade."""
+    picture = orjson.loads(record.picture or "{}").get("digest")
+    facts = orjson.dumps([picture, *(getattr(record, name) for name in Labels._fields)])
+    return hashlib.blake2s(facts, digest_size=8).hexdigest()
+
+
+def require_version(record: CaseRecord, version: str | None) -> None:
+    if version not in (None, version_of(record)):
+        raise StaleError(f"case {record.id!r} was changed after it was read; read it again")
+
+
+def shown_labels(families: Families, case: Labels | CaseRecord) -> ShownLabels:
+    family = families.of(case.diagnosis) if case.diagnosis else None
+    return {
+        "id": case.id,
+        "diagnosis": case.diagnosis,
+        "family": family.name if family else None,
+        "nature": family.nature if family else None,
+        "confirmed": case.confirmed,
+        "patient_id": case.patient_id,
+        "lesion_id": case.lesion_id,
+        "taken": case.taken,
+        "metadata": orjson.loads(case.metadata),
     }
+
+
+def shown(target: Target, record: CaseRecord) -> Case:
+    features = target.features
+    case = cast(Case, shown_labels(target.families, record))
+    case["version"] = version_of(record)
+    case["corrected"], case["has_diagrams"] = record.corrected, record.has_diagrams
+    case["picture"] = orjson.loads(record.picture or "null")
     if record.vector:
         row = cases.vector_rows([record.vector], features.layout.width)[0]
         case["vectors"] = features.vectors(row)

@@ -18,11 +18,12 @@ from cornerpoint.schemas.cases import Case, CaseLabels, Picture, StoredPhotograp
 from cornerpoint.services.cases.cases import (
     refuse_repeated_ids,
     relabeled,
+    require_version,
     shown,
     stored_case,
     unlabeled,
 )
-from cornerpoint.services.cases.transaction import Draft, changing
+from cornerpoint.services.cases.transaction import Draft, ExistsError, changing
 from cornerpoint.services.runtime.service import Service, Target
 from cornerpoint.storage import attachments, cases
 from cornerpoint.storage.attachments import PicturePart, Pictures
@@ -38,23 +39,35 @@ class Upload(NamedTuple):
 
 
 def put_image(
-    service: Service, actor: str | None, name: str, upload: Upload, replace: bool
+    service: Service,
+    actor: str | None,
+    name: str,
+    upload: Upload,
+    replace: bool,
+    only_new: bool = False,
 ) -> tuple[Case, bool]:
     """Return the stored case, and whether it is new. A retry keeps the labels that it omits."""
     target = service.target(name)
     seen = _seen(service, target, [upload])
+    _require_new(seen, only_new)
     draft = _drafted(service, target, upload, seen.get(upload.id), replace)
-    (record,), created = _store(service, actor, target, [(upload, draft)], seen, replace)
-    return shown(target.features, record), created == 1
+    (record,), created = _store(service, actor, target, [(upload, draft)], seen, replace, only_new)
+    return shown(target, record), created == 1
 
 
 def put_images(
-    service: Service, actor: str | None, name: str, uploads: Sequence[Upload], replace: bool
+    service: Service,
+    actor: str | None,
+    name: str,
+    uploads: Sequence[Upload],
+    replace: bool,
+    only_new: bool = False,
 ) -> StoredPhotographs:
     """Do what `put_image` does for each, in one transaction."""
     target = service.target(name)
     refuse_repeated_ids(upload.id for upload in uploads)
     seen, drafted, held = _seen(service, target, uploads), [], 0
+    _require_new(seen, only_new)
     for row, upload in enumerate(uploads):
         with located(f"cases[{row}], id {upload.id!r}"):
             if held > limits.UPLOAD_BYTES:  # A small WebP or TIFF can become a large PNG.
@@ -62,12 +75,19 @@ def put_images(
             draft = _drafted(service, target, upload, seen.get(upload.id), replace)
         held += len(draft.pictures.image) if draft.pictures else 0
         drafted.append((upload, draft))
-    records, created = _store(service, actor, target, drafted, seen, replace)
+    records, created = _store(service, actor, target, drafted, seen, replace, only_new)
     pictures = {record.id: picture_of(record) for record in records}
     return {"created": created, "replaced": len(records) - created, "pictures": pictures}
 
 
-def put_mask(service: Service, actor: str | None, name: str, case_id: str, mask: bytes) -> Case:
+def put_mask(
+    service: Service,
+    actor: str | None,
+    name: str,
+    case_id: str,
+    mask: bytes,
+    if_version: str | None = None,
+) -> Case:
     target = service.target(name)
     seen = stored_case(service, target, case_id)
     image, digest = stored_part(service, target, case_id, "image")[1], picture_of(seen)["digest"]
@@ -75,11 +95,12 @@ def put_mask(service: Service, actor: str | None, name: str, case_id: str, mask:
     draft = photographed(target.features, case_id, image, mask, extras, digest)
     with changing(service, target, actor, "correct mask", [case_id]) as change:
         old = change.require(case_id)
+        require_version(old, if_version)
         if old.picture is None or picture_of(old)["digest"] != digest:
             raise ConflictError(f"case {case_id!r} got another picture meanwhile")
         draft = draft._replace(record=_labeled_as(draft.record, old))
         (record,) = change.store([draft], {case_id: old})
-    return shown(target.features, record)
+    return shown(target, record)
 
 
 def read_picture(service: Service, name: str, case_id: str, part: PicturePart) -> tuple[str, bytes]:
@@ -161,11 +182,13 @@ def _store(
     drafted: Sequence[tuple[Upload, Draft]],
     seen: Mapping[str, CaseRecord],
     replace: bool,
+    only_new: bool,
 ) -> tuple[list[CaseRecord], int]:
     """Return the stored cases, and how many are new. `seen` is what the drafts were made from."""
     ids = [upload.id for upload, _ in drafted]
     with changing(service, target, actor, "put picture", ids) as change:
         found, drafts = change.find(ids), []
+        _require_new(found, only_new)
         for upload, draft in drafted:
             old = found.get(upload.id)
             same = old and _has_picture(old, picture_of(draft.record)["digest"], replace)
@@ -175,6 +198,11 @@ def _store(
             drafts.append(draft._replace(record=record))
         records = change.store(drafts, found)
     return records, len(ids) - len(found)
+
+
+def _require_new(stored: Mapping[str, CaseRecord], only_new: bool) -> None:
+    if only_new and stored:
+        raise ExistsError(f"there is a case {min(stored)!r} already, and it is unchanged")
 
 
 def _has_picture(old: CaseRecord, digest: str, replace: bool) -> bool:

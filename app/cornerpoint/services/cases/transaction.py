@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import Diagram
-from cornerpoint.errors import NotFoundError
+from cornerpoint.errors import ConflictError, NotFoundError
+from cornerpoint.families import Families
 from cornerpoint.services import profiles
 from cornerpoint.services.runtime.defaults import calibration_updates
 from cornerpoint.services.runtime.service import Service, Target, current
@@ -16,6 +17,14 @@ from cornerpoint.storage.attachments import Pictures
 from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.collections import CollectionRecord
 from cornerpoint.validation import folded
+
+
+class StaleError(ConflictError):
+    slug, title = "stale", "Changed by somebody else"
+
+
+class ExistsError(ConflictError):
+    slug, title = "exists", "The case is stored already"
 
 
 def no_such_case(target: Target, case_id: str) -> NotFoundError:
@@ -81,8 +90,11 @@ class Change:
         """Replace the history of fits, each a weight ÷ scale by feature. The last is in force."""
         self._updates |= {"fits": fits, "generation": self.record.generation + 1}
 
+    def set_families(self, families: Families) -> None:
+        self._updates["families"] = families.dumps()
+
     def finish(self) -> None:
-        connection, (collection_id, *_, features) = self.connection, self.target
+        connection, collection_id, features = self.connection, self.target.id, self.target.features
         updates = {"case_count": self._count, "changes_left": self._changes_left, **self._updates}
         if self._changes_left < 0:
             updates |= calibration_updates(connection, collection_id, features, self._count)

@@ -38,7 +38,7 @@ def fit(service: Service, actor: str | None, name: str) -> FittedCollection:
     }
     if report["accepted"] and not np.allclose(fitted.weights, usual.weights):
         factors = view.features.named(fitted.weights / usual.scales)
-        target = Target(view.id, name, view.record.revision, view.features)
+        target = Target(view.id, name, view.record.revision, view.features, view.families)
         with changing(service, target, actor, "fit weights") as change:
             change.set_fits([*change.record.fits, factors][-limits.UNDOABLE_FITS :])
     return {**collections.read(service, name), "fit": report}

@@ -11,7 +11,7 @@ from cornerpoint.descriptor.distance import normalized
 from cornerpoint.errors import NotFoundError
 from cornerpoint.learning.pooling import FARTHEST_IN_SCALES
 from cornerpoint.learning.votes import Likeness
-from cornerpoint.schemas.feedback import Profile
+from cornerpoint.schemas.feedback import Profile, Withdrawal
 from cornerpoint.services.profiles import (
     locked,
     recounted,
@@ -20,9 +20,10 @@ from cornerpoint.services.profiles import (
     untaught,
     weights_of,
     with_query,
+    withdraw,
 )
-from cornerpoint.services.runtime.service import View
-from cornerpoint.services.search.queries import Question
+from cornerpoint.services.runtime.service import Service, View
+from cornerpoint.services.search.queries import Question, resolve_query
 from cornerpoint.storage import cases, changes, profiles
 from cornerpoint.storage.profiles import ProfileRecord, VoteRecord
 
@@ -36,6 +37,7 @@ def weights_before_votes(question: Question, name: str) -> FloatArray | None:
     """
     view = question.view
     with view.database.reading() as connection:
+        name = profiles.spelling(connection, view.id, name)
         earlier = profiles.standing_votes(connection, view.id, name, _query_key(question))
         profile = profiles.find(connection, view.id, name) if earlier else None
     if profile is None:
@@ -49,6 +51,7 @@ def teach(
     """Keep `votes`, by case id, and refit. Those that the profile has already change nothing."""
     view, usual, query = question.view, question.view.defaults.distance, _query_key(question)
     with locked(view) as connection:
+        name = profiles.spelling(connection, view.id, name)
         profile = profiles.find(connection, view.id, name) or untaught(
             name, usual.weights, usual.scales
         )
@@ -77,6 +80,13 @@ def teach(
         profiles.add_votes(connection, view.id, name, new)
         changes.record(connection, actor, "vote", view.name, [name])
     return shown(view, profile)
+
+
+def take_back(
+    service: Service, actor: str | None, collection: str, name: str, withdrawal: Withdrawal
+) -> Profile:
+    question = resolve_query(service.view(collection), withdrawal)
+    return withdraw(question.view, actor, name, _query_key(question), withdrawal.ids)
 
 
 def _brought_up_to_date(

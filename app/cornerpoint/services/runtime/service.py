@@ -5,10 +5,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqlalchemy import Connection
+
 from cornerpoint.config import Settings
 from cornerpoint.descriptor.features import FeatureSet, features_of
 from cornerpoint.errors import NotFoundError, ReplacedError
+from cornerpoint.families import Families, Family, families_of
 from cornerpoint.index.cases import CaseIndex
+from cornerpoint.index.records import Condition, Selection
 from cornerpoint.services.runtime.defaults import CollectionDefaults
 from cornerpoint.services.runtime.diagram_cache import DiagramCache
 from cornerpoint.services.runtime.worker import Worker
@@ -27,6 +31,7 @@ class Target(NamedTuple):
     name: str
     revision: int
     features: FeatureSet
+    families: Families
 
 
 def no_such_collection(name: str) -> NotFoundError:
@@ -52,6 +57,14 @@ class View:
     database: Database
     defaults: CollectionDefaults
     diagram_cache: DiagramCache
+
+    @property
+    def families(self) -> Families:
+        return families_of(self.record.families)
+
+    def diagnosis_families(self) -> dict[str, Family]:
+        """Return the family of each diagnosis that a case has. `families.of` takes any other."""
+        return {name: self.families.of(name) for name in self.index.diagnosis_counts()}
 
 
 class Mirror:
@@ -87,7 +100,7 @@ class Mirror:
                     service.database, service.worker, record, features, index, defaults
                 )
             # Not `if old`: a first load that broke off may have left cases in the index.
-            deleted = cases.deleted_since(connection, self.id, since) if len(index) else []
+            deleted = self._deleted(connection, since) if len(index) else []
             if deleted:
                 index.apply([], cases.vector_rows([], features.index_layout.width), deleted)
             many, width = record.revision - since > _FEW_REVISIONS, features.layout.width
@@ -98,6 +111,14 @@ class Mirror:
                     index.apply(labels, features.indexed(rows), ())
         database, cache = service.database, service.diagram_cache
         return View(self.id, self.name, record, features, index, database, defaults, cache)
+
+    def _deleted(self, connection: Connection, since: int) -> list[str]:
+        """The database keeps no deleted id, only its bucket: see which of those it still has."""
+        buckets = cases.deleted_since(connection, self.id, since)
+        if not buckets:
+            return []
+        held = self._index.members(Selection(labels={"bucket": Condition(among=buckets)}))
+        return list(held - cases.patients_of(connection, self.id, held).keys())
 
 
 class Service:
@@ -120,7 +141,7 @@ class Service:
         if stamp is None:
             self.forget(lambda mirror: mirror.name == name)
             raise no_such_collection(name)
-        return Target(stamp[0], name, stamp[1], features_of(stamp[2]))
+        return Target(stamp[0], name, stamp[1], features_of(stamp[2]), families_of(stamp[3]))
 
     def view(self, name: str) -> View:
         """Return the collection in memory, with every write acknowledged before this call."""

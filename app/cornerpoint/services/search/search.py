@@ -8,7 +8,6 @@ from dataclasses import replace
 from typing import cast
 
 import numpy as np
-import orjson
 
 from cornerpoint import limits
 from cornerpoint.descriptor.distance import Distance
@@ -17,6 +16,7 @@ from cornerpoint.descriptor.vectors import describe_lesion, present_vectors, req
 from cornerpoint.errors import TooLargeError, located
 from cornerpoint.index.records import Hits, Labels
 from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Query, Result
+from cornerpoint.services.cases.cases import shown_labels
 from cornerpoint.services.cases.photographs import facts_of
 from cornerpoint.services.runtime.service import Service
 from cornerpoint.services.search.queries import Question, about_description, resolve_query
@@ -107,13 +107,10 @@ def result_of(question: Question, distance: Distance, hits: Hits, seconds: float
     percentiles = question.view.defaults.percentiles(distance, hits.totals)
     neighbors: list[Neighbor] = [
         {
-            "id": labels.id,
+            **cast(Neighbor, shown_labels(question.view.families, labels)),
             "distance": total,
             "distances": dict(zip(names, distances, strict=True)),
             "percentile": percentile,
-            "diagnosis": labels.diagnosis,
-            "lesion_id": labels.lesion_id,
-            "metadata": orjson.loads(labels.metadata),
         }
         for labels, total, distances, percentile in zip(
             hits.labels,
@@ -137,6 +134,6 @@ def result_of(question: Question, distance: Distance, hits: Hits, seconds: float
 
 def tally(question: Question, labels: Sequence[Labels]) -> dict[str, int]:
     """Count diagnoses, unless a filter on them would make the count echo the clinician's guess."""
-    if question.selection.diagnoses is not None:
+    if question.selection.by_diagnosis:
         return {}
     return dict(Counter(case.diagnosis for case in labels if case.diagnosis).most_common())

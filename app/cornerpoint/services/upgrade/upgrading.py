@@ -120,7 +120,7 @@ class _Work:
                 return False
             self._add(connection, self._described(self._stored(connection, ids)))
             updates = calibration_updates(connection, successor, new, record.case_count)
-            collections.change(connection, successor, **updates)
+            collections.change(connection, successor, families=record.families, **updates)
             calibration = Calibration.loads(updates["calibration"])
             carry_profiles(connection, target, successor, new, calibration)
             # Staged at the beginning of time, it is erased by the next sweep.

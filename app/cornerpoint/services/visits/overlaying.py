@@ -28,9 +28,9 @@ _TWO_LESIONS = "These cases are not recorded as one lesion."
 def overlay(service: Service, name: str, case_id: str, other_id: str) -> Overlay:
     view = service.view(name)
     features, distance = view.features, view.defaults.distance
-    target = Target(view.id, name, view.record.revision, features)
+    target = Target(view.id, name, view.record.revision, features, view.families)
     records = [stored_case(service, target, id) for id in (case_id, other_id)]
-    case, other = (shown(features, record) for record in records)
+    case, other = (shown(target, record) for record in records)
     rows = features.indexed(vector_rows([r.vector for r in records], features.layout.width))
     distances = distance.per_feature(rows[0], rows[1:])[0]
 
@@ -94,7 +94,8 @@ def _notes(case: Case, other: Case, alignment: Alignment | None) -> list[str]:
         if alignment["gains"] is None:
             notes.append(_UNMATCHED_COLORS)
     if case["id"] != other["id"] and (
-        case["lesion_id"] is None or case["lesion_id"] != other["lesion_id"]
+        case["lesion_id"] is None
+        or (case["patient_id"], case["lesion_id"]) != (other["patient_id"], other["lesion_id"])
     ):
         notes.append(_TWO_LESIONS)
     return notes
