@@ -4,20 +4,50 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import CHROMIUM, DESKTOP, chromium, visit
+from benchmarks.servers import Server
+from cornerpoint.client import Client
 from tests.conftest import skip_outside_ci
 from tests.web.steps import add_lesions, settled
 
-_PATIENCE_MS = 30_000
+_PATIENCE_MS = 90_000
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="serve the page from Postgres")
 
 
 # Playwright keeps an event loop running, which must be gone before other tests start theirs.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     if CHROMIUM is None:
         skip_outside_ci("Chromium is not installed (Debian's package is `chromium`)")
     expect.set_options(timeout=_PATIENCE_MS)
     with chromium() as running:
         yield running
+
+
+@pytest.fixture(scope="package")
+def new_server(request, tmp_path_factory):
+    """Make a server on the kind of database that the command line chose."""
+    postgres = request.config.getoption("--postgres") and request.getfixturevalue("postgres")
+    return lambda **settings: Server(
+        tmp_path_factory.mktemp("page"),
+        database_url=postgres.new_database() if postgres else None,
+        **settings,
+    )
+
+
+@pytest.fixture(scope="package")
+def served(new_server):
+    """The page asks for all collections every few seconds, so it does not share other tests'."""
+    with new_server(demo=True) as running:
+        yield running
+
+
+@pytest.fixture
+def demo(served):
+    with Client(served.url) as connected:
+        yield connected
 
 
 @pytest.fixture
@@ -27,11 +57,11 @@ def refusals():
 
 
 @pytest.fixture
-def open_page(browser, sqlite_server, refusals):
+def open_page(browser, served, refusals):
     """Open the page. Every test fails on a console error, and on a request to another origin."""
     contexts, complaints = [], []
 
-    def opened(collection="demo", server=sqlite_server, device=DESKTOP):
+    def opened(collection="demo", server=served, device=DESKTOP, beside=None):
         def check_origin(request):
             if not request.url.removeprefix("blob:").startswith(f"{server.url}/"):
                 complaints.append(request.url)
@@ -39,10 +69,11 @@ def open_page(browser, sqlite_server, refusals):
         def check_message(message):
             refused = re.match(r"Failed to load resource: .*?(\d{3}|ERR_\w+)", message.text)
             if message.type in {"error", "warning"} and not (refused and refused[1] in refusals):
-                complaints.append(message.text)
+                complaints.append(f"{message.text} {message.location['url']}")
 
-        contexts.append(browser.new_context(**device, reduced_motion="reduce"))
-        page = contexts[-1].new_page()
+        if not beside:
+            contexts.append(browser.new_context(**device, reduced_motion="reduce"))
+        page = (beside.context if beside else contexts[-1]).new_page()
         page.set_default_timeout(_PATIENCE_MS)
         page.on("request", check_origin)
         page.on("console", check_message)

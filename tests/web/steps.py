@@ -1,9 +1,12 @@
 """What a user does on the page, and what is then to be seen."""
 
+import io
 import re
+from functools import cache
 
 import numpy as np
 from axe_playwright_python.sync_playwright import Axe
+from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.browsing import PENDING, button
@@ -11,12 +14,24 @@ from cornerpoint.imaging.synthetic import synthetic_lesion
 
 QUERY = "synthetic-001"
 PHOTOGRAPH, PHOTOGRAPH_MASK, _ = synthetic_lesion(901)
+lesion = cache(synthetic_lesion)
+_HISTORY_IS_WRITTEN = "() => Boolean(history.state.under) === !!document.querySelector('dialog')"
+
+
+def png(picture):
+    file = io.BytesIO()
+    picture.save(file, "PNG")
+    return file.getvalue()
+
+
+def stored_mask(client, collection, case_id):
+    return np.array(Image.open(io.BytesIO(client.picture(collection, case_id, "mask")))) > 0
 
 
 def add_lesions(client, collection, count):
     client.create_collection(collection)
     for seed in range(count):
-        image, mask, kind = synthetic_lesion(seed)
+        image, mask, kind = lesion(seed)
         client.put_image(collection, f"case-{seed}", image, mask, diagnosis=kind)
 
 
@@ -38,7 +53,87 @@ def card(page, rank):
 
 def shown(page):
     settled(page)
-    return page.locator(".card").evaluate_all("cards => cards.map(card => card.dataset.id)")
+    return page.locator("ol .card").evaluate_all("cards => cards.map(card => card.dataset.id)")
+
+
+def votes(page):
+    """Return the pressed vote buttons, by case."""
+    pressed = """buttons => buttons.map((one) =>
+        [one.closest(".card").dataset.id, one.ariaLabel ?? one.textContent])"""
+    found = {}
+    for case, choice in settled(page).locator(".card [aria-pressed=true]").evaluate_all(pressed):
+        found.setdefault(case, choice)
+    return found
+
+
+def browse(page):
+    page.get_by_role("navigation").get_by_role("link", name="Collection").click()
+    expect(page.locator(".browse")).to_be_visible()
+    return settled(page).locator(".browse .tile")
+
+
+def open_case(page, case_id):
+    browse(page).filter(has_text=case_id).click()
+    return settled(page).get_by_role("dialog", name=case_id)
+
+
+def use_profile(page, name):
+    page.locator("#account button").first.click()
+    page.get_by_label("Your name").fill(name)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    return settled(page)
+
+
+def reload(page):
+    """Reload once the history has caught up with the page, as it has before a hand can."""
+    page.wait_for_function(_HISTORY_IS_WRITTEN)
+    page.reload()
+    return settled(page)
+
+
+def back(page):
+    page.wait_for_function(_HISTORY_IS_WRITTEN)
+    page.go_back()
+    return settled(page)
+
+
+def told(page, text):
+    expect(page.locator("#toast")).to_contain_text(text)
+
+
+class SlowLink:
+    """Holds back the page's requests of a method and a path, until they are let go or broken."""
+
+    def __init__(self, page, method, path):
+        self._held, self._is_open = [], False
+        self._page = page
+
+        def hold(route):
+            if self._is_open or route.request.method != method:
+                route.fallback()
+            else:
+                self._held.append(route)
+                page.evaluate("window.isHeld = true")
+
+        page.evaluate("window.isHeld = false")
+        page.route(re.compile(f"{path}($|\\?)"), hold)
+
+    def wait(self):
+        self._page.wait_for_function("() => window.isHeld")
+        return self
+
+    def release(self):
+        for route in self._open():
+            route.continue_()
+
+    def fail(self):
+        for route in self._open():
+            route.abort()
+
+    def _open(self):
+        self.wait()._is_open = True
+        return self._held
 
 
 def ids(result):
@@ -79,15 +174,19 @@ def circle_on(viewer, x, y, radius):
     return [(point.real, point.imag) for point in points.tolist()]
 
 
+def stroke(editor, x, y, radius):
+    points, mouse = circle_on(editor, x, y, radius), editor.page.mouse
+    mouse.move(*points[0])
+    mouse.down()
+    for point in points:
+        mouse.move(*point)
+    mouse.up()
+
+
 def trace(page, x, y, radius):
     """Draw a circle in the outline editor, and wait until the service has taken it."""
     editor = settled(page).get_by_role("dialog", name="Outline")
-    points = circle_on(editor, x, y, radius)
-    page.mouse.move(*points[0])
-    page.mouse.down()
-    for point in points:
-        page.mouse.move(*point)
-    page.mouse.up()
+    stroke(editor, x, y, radius)
     expect(editor.locator(".stroke .core")).to_have_attribute("d", "")
     return editor
 

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browsing import button
-from tests.web.steps import QUERY, compare, search, settled, vertices
+from tests.web.steps import QUERY, SlowLink, compare, search, settled, vertices
 
 _MATCH = """async ([a, b]) => {
   const { match } = await import("./web/scripts/comparison/matching.js");
@@ -84,6 +84,19 @@ def test_zooming_one_picture_zooms_the_other(page):
     assert (
         pictures.first.get_attribute("viewBox") == pictures.last.get_attribute("viewBox") != zoomed
     )
-    expect(page.get_by_role("heading", name="Case 1 of 12")).to_be_visible()
+    expect(page.get_by_role("heading", name="Case 1 of 10")).to_be_visible()
     button(page, "Show the whole picture").click()
     expect(pictures.last).to_have_attribute("viewBox", whole)
+
+
+def test_diagrams_that_fail_leave_nothing_of_the_case_before(page, refusals):
+    refusals.add("ERR_FAILED")
+    dialog = compare(search(page))
+    link = SlowLink(page, "GET", "/diagrams")
+    button(dialog, "Next case").click()
+    link.fail()
+    expect(dialog.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(dialog.get_by_label("Diagram", exact=True)).to_be_disabled()
+    expect(dialog.locator(".plot .points, .region")).to_have_count(0)
+    button(dialog, "Try again").click()
+    expect(dialog).to_contain_text("Bottleneck distance")

@@ -11,9 +11,11 @@ from cornerpoint.imaging.synthetic import synthetic_lesion
 from tests.web.steps import (
     PHOTOGRAPH,
     QUERY,
+    SlowLink,
     assert_accessible,
     compare,
     ids,
+    png,
     rows,
     search,
     settled,
@@ -23,16 +25,10 @@ from tests.web.steps import (
 )
 
 
-def png(picture):
-    file = io.BytesIO()
-    picture.save(file, "PNG")
-    return file.getvalue()
-
-
 def test_a_stored_case_gets_the_neighbors_and_the_tally_of_the_api(page, demo):
-    result, collection = demo.search("demo", case_id=QUERY, limit=12), demo.collection("demo")
+    result, collection = demo.search("demo", case_id=QUERY), demo.collection("demo")
     assert shown(search(page)) == ids(result)
-    expect(page.locator(".card [data-state=shown] img")).to_have_count(12)
+    expect(page.locator(".card [data-state=shown] img")).to_have_count(10)
     diagnoses = [neighbor["diagnosis"] for neighbor in result["neighbors"]]
     expect(page.locator(".card strong")).to_have_text(diagnoses)
     assert sorted(rows(page.locator(".tally"))) == sorted(
@@ -56,14 +52,14 @@ def test_a_photograph_is_dropped_pasted_or_picked_and_never_stored(page, demo):
         else:
             bring(page, image, how, how)
         expect(page.get_by_role("heading", name=how)).to_be_visible()
-        assert shown(page) == ids(demo.search_image("demo", image, limit=12))
+        assert shown(page) == ids(demo.search_image("demo", image))
         assert vertices(page.locator(".side"), "outline").mean(0) == pytest.approx(0.5, abs=0.12)
     assert demo.collection("demo")["count"] == count
 
 
 def test_filters_narrow_by_diagnosis_and_metadata(page, demo):
     def expected(**conditions):
-        return ids(demo.search("demo", case_id=QUERY, limit=12, filter=conditions))
+        return ids(demo.search("demo", case_id=QUERY, filter=conditions))
 
     button(search(page), "Filter").click()
     page.get_by_role("checkbox", name="synthetic nevus").check()
@@ -103,26 +99,70 @@ def test_a_warning_comes_only_when_nothing_is_similar(page):
 
 def test_errors_say_what_to_do_next(page, refusals):
     refusals |= {"404", "415", "422", "ERR_INTERNET_DISCONNECTED"}
-    page.get_by_label("Case id").fill("nobody")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("nobody")
+    for typed, words in [(" ", "Enter a case id"), ("nobody", "No case has the id “nobody”")]:
+        page.get_by_label("Case id").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.get_by_role("alert")).to_contain_text(words)
 
     bring(page, b"no picture")
-    expect(page.get_by_role("alert")).to_contain_text("Drop another file")
+    expect(page.get_by_role("alert")).to_contain_text("This file cannot be used")
+    bring(page, b"")
+    expect(page.get_by_role("alert")).to_contain_text("This file is empty")
     assert_accessible(page)
 
     bring(page, png(Image.new("RGB", (400, 300), (225, 185, 170))))
-    expect(page.get_by_role("alert")).to_contain_text("Draw the outline yourself")
-    expect(button(page, "Draw the outline")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("No lesion was found")
+    expect(button(page, "Draw around the lesion")).to_be_visible()
 
     bring(page, PHOTOGRAPH)
     before = shown(page)
     page.context.set_offline(True)
     page.get_by_label("How many cases").select_option("6")
-    expect(page.get_by_role("alert")).to_contain_text("cannot be reached")
+    expect(page.locator(".state")).to_contain_text("cannot be reached")
+    expect(page.get_by_text("what you see may be out of date")).to_be_visible()
     page.context.set_offline(False)
-    button(page, "Try again").click()
+    button(page.locator(".state"), "Try again").click()
     assert shown(page) == before[:6]
+    expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_a_request_that_hangs_says_so_and_can_be_given_up(page, refusals):
+    refusals.add("ERR_FAILED")
+    outline, described = SlowLink(page, "POST", "/segment"), SlowLink(page, "POST", "/search/image")
+    bring(page, PHOTOGRAPH)
+    expect(page.get_by_text("The service is slow to answer")).to_be_visible()
+    button(page, "Stop waiting").click()
+    expect(page.locator(".state")).to_contain_text("It was cancelled")
+    outline.fail()
+    described.fail()
+    button(page.locator(".state"), "Try again").click()
+    assert len(shown(page)) == 10
+
+    expect(page.locator(".query")).to_contain_text("The outline cannot be shown")
+    button(page.locator(".query"), "Try again").click()
+    assert len(vertices(page.locator(".side"), "outline")) > 8
+
+
+def test_a_visit_is_left_out_by_its_case_or_lesion_in_any_letter_case(
+    open_page, demo, clinic, refusals
+):
+    refusals.add("404")
+    for case in ("case-1", "case-2"):
+        demo.correct_case(clinic, case, lesion_id="Mole-7")
+    page = search(open_page(clinic), "case-0")
+    expect(page.locator(".cards")).to_contain_text("lesion Mole-7")
+    everything = set(shown(page))
+    button(page, "Filter").click()
+    for typed, remark, gone in [
+        ("mole-7", "lesion Mole-7 are left out", {"case-1", "case-2"}),
+        ("CASE-3", "case-3 is left out", {"case-3"}),
+        ("case-2", "lesion Mole-7 are left out", {"case-1", "case-2"}),
+        ("mole-8", "no such lesion", set()),
+    ]:
+        page.get_by_label("Leave out earlier visits of").fill(typed)
+        page.keyboard.press("Enter")
+        expect(page.locator(".state")).to_contain_text(remark)
+        assert set(shown(page)) == everything - gone
 
 
 def test_a_redrawn_outline_is_what_the_search_uses(page):
@@ -137,7 +177,7 @@ def test_a_redrawn_outline_is_what_the_search_uses(page):
     assert vertices(trace(page, 0.5, 0.35, 0.15), "outline")[:, 1].min() > 0.43
     assert_accessible(page)
     button(editor, "Undo").click()
-    drawn = vertices(editor, "outline")
+    drawn = vertices(settled(editor), "outline")
     assert drawn[:, 1].min() == pytest.approx(0.4, abs=0.02)
     button(editor, "Use this outline").click()
     expect(editor).to_be_hidden()

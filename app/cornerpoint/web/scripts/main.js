@@ -1,52 +1,98 @@
-// Starts the page, switches between its views, and takes dropped and pasted photographs.
+// Draws the page whenever its state changes, and takes dropped and pasted photographs.
 
-import { accountControls, keyScreen } from "./account.js";
-import { button, emptyState, loading, toast } from "./base/controls.js";
-import { fill, h, turns } from "./base/dom.js";
-import {
-  loadCollections,
-  loadSession,
-  mayWrite,
-  session,
-  takesPhotographs,
-} from "./base/session.js";
-import { BrowseView, createCollection } from "./collection/browse-view.js";
-import { SearchView } from "./search/search-view.js";
+import { KeyScreen, accountControls } from "./account/account.js";
+import { ProfileDialog } from "./account/profile-dialog.js";
+import { button, emptyState, loading, notice } from "./base/controls.js";
+import { question } from "./base/dialogs.js";
+import { followHistory, link, openDialog } from "./base/place.js";
+import { h, render, useLayoutEffect, useReducer } from "./base/preact.js";
+import { collection, followService, mayWrite, refresh, takesPhotographs } from "./base/session.js";
+import { state } from "./base/state.js";
+import { Toast, toast } from "./base/toasts.js";
+import { AddDialog } from "./collection/add-case.js";
+import { BrowseView } from "./collection/browse-view.js";
+import { CaseDialog } from "./collection/case-dialog.js";
+import { NewCollection } from "./collection/new-collection.js";
+import { OutlineEditor } from "./pictures/outline-editor.js";
+import { Results } from "./search/results.js";
+import { searchFile, searchName } from "./search/searches.js";
+import { Welcome } from "./search/welcome.js";
 
-const [main, navigation, account] = ["main", "views", "account"].map((id) =>
-  document.getElementById(id),
-);
-const nextTurn = turns();
-let views = null;
+const VIEWS = { search: "Search", collection: "Collection" };
+const DISCLAIMER =
+  "Supports a clinician’s judgment and makes no diagnosis. Not a certified medical device.";
 
-async function start() {
-  const isLatest = nextTurn();
-  views = null;
-  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
-  fill(navigation);
-  fill(main, loading("Loading…"));
-  const failure = await loadSession().catch((error) => error);
-  if (!isLatest()) return;
-  if (failure) fill(main, failedStart(failure));
-  else if (!session.role) fill(main, keyScreen()).querySelector("input").focus();
-  else if (!session.collection) fill(main, noCollection());
-  else openViews();
+function Page() {
+  const [, redraw] = useReducer((count) => count + 1, 0);
+  useLayoutEffect(() => addEventListener("statechange", redraw), []);
+  const { access, outage, place, showsOutlines } = state;
+  const logo = h("img", { src: "web/icon.svg", alt: "", width: 24, height: 24 });
+  return h(
+    "div",
+    { class: showsOutlines ? "page" : "page without-outlines" },
+    h(
+      "header",
+      { class: "masthead" },
+      h("h1", {}, logo, "Cornerpoint"),
+      h("nav", { "aria-label": "Views" }, collection() && mayWrite() && viewLinks()),
+      h("div", { id: "account" }, accountControls()),
+    ),
+    h(
+      "main",
+      { key: place.collection },
+      outage &&
+        access?.role &&
+        notice("error", "The service does not answer, so what you see may be out of date."),
+      view(),
+    ),
+    h("footer", {}, h("p", {}, DISCLAIMER), h("a", { href: "docs" }, "API")),
+    access?.role && dialogs(),
+    question(),
+    h(Toast),
+  );
 }
 
-function openViews() {
-  const search = new SearchView();
-  const collection = mayWrite() ? new BrowseView((stored) => search.search(stored)) : null;
-  const link = (href, label) => h("a", { href }, label);
-  views = { search, collection };
-  fill(main, search.element, collection?.element);
-  fill(navigation, collection && [link("#search", "Search"), link("#collection", "Collection")]);
-  search.welcome();
-  showView();
+/** Each view is found as it was left. */
+function viewLinks() {
+  return Object.entries(VIEWS).map(([view, label]) => {
+    const left = state.recent[view];
+    const place = left?.collection === state.place.collection ? left : { view };
+    return link(label, place, { "aria-current": view === state.place.view ? "page" : null });
+  });
 }
 
-function failedStart(error) {
-  const retry = button("Try again", start, { class: "primary" });
-  return emptyState("The page could not start", error.message, retry);
+function view() {
+  const { access, outage, place, collections } = state;
+  if (!access && outage) {
+    const retry = button("Try again", refresh, { class: "primary" });
+    return emptyState("The page could not start", outage.message, retry);
+  }
+  if (!access) return h("p", { class: "loading", role: "status" }, "Loading…");
+  if (!access.role) return h(KeyScreen);
+  if (!collections.length) return noCollection();
+  if (!place.collection) return loading("Loading…");
+  if (!collection()) {
+    return emptyState(
+      `There is no collection “${place.collection}”`,
+      "It was deleted, or is not for this key. Choose another at the top.",
+    );
+  }
+  if (place.view === "collection" && mayWrite()) return h(BrowseView);
+  return place.case || place.photograph ? h(Results, { key: searchName() }) : h(Welcome);
+}
+
+/** In the order in which they lie on each other. */
+function dialogs() {
+  const { open, add, redraw, dialog } = state.place;
+  return [
+    collection() && [
+      open && h(CaseDialog, { key: open, id: open }),
+      add && h(AddDialog, { token: add }),
+      redraw && h(OutlineEditor),
+      dialog === "profile" && h(ProfileDialog),
+    ],
+    dialog === "new-collection" && h(NewCollection),
+  ];
 }
 
 function noCollection() {
@@ -57,6 +103,7 @@ function noCollection() {
     );
   }
   const command = (text) => h("code", {}, text);
+  const create = () => openDialog({ dialog: "new-collection" });
   return emptyState(
     "There is no collection yet",
     [
@@ -66,41 +113,20 @@ function noCollection() {
       command("cornerpoint serve --demo"),
       ".",
     ],
-    button("Create a collection", createCollection, { class: "primary" }),
+    button("Create a collection", create, { class: "primary" }),
   );
-}
-
-function showView() {
-  if (!views) return;
-  const browses = location.hash === "#collection" && Boolean(views.collection);
-  views.search.element.hidden = browses;
-  if (!views.collection) return;
-  views.collection.element.hidden = !browses;
-  if (browses) views.collection.show();
-  for (const link of navigation.children) {
-    link.ariaCurrent = link.hash === (browses ? "#collection" : "#search") ? "page" : null;
-  }
 }
 
 function takeFiles(event, { files }) {
   if (!files.length) return;
   event.preventDefault();
-  if (!views || document.querySelector("dialog")) return;
-  if (!takesPhotographs()) toast("This collection takes no photographs.");
+  if (!collection()) return;
+  if (document.querySelector("dialog")) toast("Close this dialog first.");
+  else if (!takesPhotographs()) toast("This collection takes no photographs.");
   else if (files.length > 1) toast("Bring one photograph at a time.");
-  else views.search.searchFile(files[0]);
+  else searchFile(files[0]);
 }
 
-addEventListener("restart", start);
-addEventListener("keyrefused", () => views && start());
-addEventListener("hashchange", showView);
-addEventListener("sessionchange", () => fill(account, accountControls()));
-addEventListener("profilechange", () => views?.search.changeProfile());
-addEventListener("casechange", async ({ detail }) => {
-  await loadCollections().catch((error) => toast(error.message));
-  views?.search.caseChanged(detail);
-  views?.collection?.caseChanged(detail);
-});
 addEventListener("paste", (event) => takeFiles(event, event.clipboardData));
 addEventListener("dragover", (event) => {
   if (!event.dataTransfer.types.includes("Files")) return;
@@ -112,4 +138,6 @@ addEventListener("drop", (event) => {
   document.body.classList.remove("receiving");
   takeFiles(event, event.dataTransfer);
 });
-start();
+followHistory();
+render(h(Page), document.getElementById("page"));
+followService();

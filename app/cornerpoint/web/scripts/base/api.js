@@ -1,8 +1,11 @@
 // Requests to the service. Paths are relative, so the page also works behind a proxy's prefix.
 
+import { state } from "./state.js";
 import { capitalized } from "./words.js";
 
-const KEY = "cornerpoint.key";
+const REMEMBERED = 400;
+const answers = new Map();
+let waiting = new AbortController();
 
 export class Refusal extends Error {
   constructor(message, type = "") {
@@ -11,42 +14,79 @@ export class Refusal extends Error {
   }
 }
 
-/** The key lasts as long as the tab, since a clinic's computer is shared. */
-export function keepKey(secret) {
-  if (secret) sessionStorage.setItem(KEY, secret);
-  else sessionStorage.removeItem(KEY);
-}
-
 export function route(collection, ...steps) {
   return `v1/collections/${[collection, ...steps].map(encodeURIComponent).join("/")}`;
+}
+
+/** Return the query string of the parameters that have a value. */
+export function parameters(values) {
+  const given = Object.entries(values).filter(([, value]) => value != null && value !== "");
+  return `?${new URLSearchParams(given)}`;
 }
 
 /** Return a multipart body of the fields that have a value. */
 export function multipart(fields) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) {
-    // A file's own name is not sent: it may be the patient's.
-    if (value instanceof Blob) body.append(name, value, name);
-    else if (value != null) body.append(name, value);
+    if (value instanceof Blob) {
+      if (!value.size) throw new Refusal("This file is empty.", "not-an-image");
+      body.append(name, value, name); // A file's own name is not sent: it may be the patient's.
+    } else if (value != null) body.append(name, value);
   }
   return body;
 }
 
-/** Return the answer as parsed JSON, or as a blob when it is a picture. */
-export async function call(method, path, body, secret = sessionStorage.getItem(KEY)) {
-  const headers = secret ? { authorization: `Bearer ${secret}` } : {};
+/** Return the answer as parsed JSON, or as a blob when it is anything else. */
+export async function call(method, path, body, options = {}) {
+  const { secret = state.secret, signal = waiting.signal } = options;
+  const headers = { ...options.headers, ...(secret && { authorization: `Bearer ${secret}` }) };
   if (body && !(body instanceof FormData)) {
     headers["content-type"] = "application/json";
     body = JSON.stringify(body);
   }
-  const response = await fetch(path, { method, headers, body }).catch(() => {
-    throw new Refusal("The service cannot be reached. Check that it is running, and try again.");
-  });
-  if (response.status === 204) return null;
-  const isJson = response.headers.get("content-type")?.includes("json");
-  const answer = await (isJson ? response.json() : response.blob());
+  let response, answer;
+  try {
+    response = await fetch(path, { method, headers, body, signal });
+    const isJson =
+      response.status !== 204 && response.headers.get("content-type")?.includes("json");
+    answer = await (isJson ? response.json() : response.blob());
+  } catch (error) {
+    throw error.name === "AbortError"
+      ? new Refusal("It was cancelled.", "cancelled")
+      : new Refusal("The service cannot be reached. Check that it is running, and try again.");
+  }
   if (response.ok) return answer;
-  if (response.status === 401) dispatchEvent(new Event("keyrefused"));
+  if (response.status === 401 && secret === state.secret) dispatchEvent(new Event("keyrefused"));
   const detail = answer.detail ?? `the service answered with status ${response.status}`;
   throw new Refusal(capitalized(detail).replace(/\.?$/, "."), answer.type);
+}
+
+/** Resolve to null in place of a refusal for want of the thing. */
+export function ifFound(request) {
+  return request.catch((error) => (error.kind === "not-found" ? null : Promise.reject(error)));
+}
+
+/** Fetch a thing once. `key` must list all that it depends on. */
+export function remembered(key, fetchIt) {
+  const name = JSON.stringify(key);
+  const forget = (error) => {
+    answers.delete(name);
+    throw error;
+  };
+  const answer = answers.get(name) ?? fetchIt().catch(forget);
+  answers.delete(name); // The map stays in the order of use.
+  answers.set(name, answer);
+  if (answers.size > REMEMBERED) answers.delete(answers.keys().next().value);
+  return answer;
+}
+
+/** Give up on every request that has no signal of its own. */
+export function cancelRequests() {
+  waiting.abort();
+  waiting = new AbortController();
+}
+
+export function forgetAnswers() {
+  cancelRequests();
+  answers.clear();
 }

@@ -1,4 +1,4 @@
-import { svg } from "./dom.js";
+import { h } from "./preact.js";
 
 const THUMB =
   "M8 11l3.5-7c1.7 0 2.5 1.2 2.2 2.8L13.2 10H18a2 2 0 0 1 2 2.4l-1.2 6A2 2 0 0 1 16.8 20H8zM8 11H4v9h4";
@@ -25,5 +25,5 @@ const PATHS = {
 
 export function icon(name) {
   const attributes = { class: `icon icon-${name}`, viewBox: "0 0 24 24", "aria-hidden": "true" };
-  return svg("svg", attributes, svg("path", { d: PATHS[name] }));
+  return h("svg", attributes, h("path", { d: PATHS[name] }));
 }

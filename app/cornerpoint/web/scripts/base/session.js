@@ -1,67 +1,115 @@
-// Who is using the page, and on which collection.
+// Who is using the page, on which collection, and what has changed there.
 
-import { call } from "./api.js";
+import { call, forgetAnswers } from "./api.js";
+import { forgetPhotographs } from "./kept-photographs.js";
+import { amend } from "./place.js";
+import { forgetUser, state, update } from "./state.js";
 
 const COLLECTION = "cornerpoint.collection";
-const PROFILE = "cornerpoint.profile";
+const LOCK_MARK = "cornerpoint.locked";
+const POLL_MS = 2000;
+const PATIENCE_MS = 20_000;
+let [asked, answered] = [0, 0];
 
-export const session = {
-  /** The key's name; null where the service has no keys. */
-  key: null,
-  /** Null until a key that the service needs has been entered. */
-  role: null,
-  collections: [],
-  collection: null,
-  profile: sessionStorage.getItem(PROFILE),
-};
+/** The collection that the address names, if the key has it. */
+export function collection() {
+  return state.collections.find(({ name }) => name === state.place.collection);
+}
+
+/** It differs whenever the collection has changed. */
+export function revision() {
+  return JSON.stringify([collection()?.count, collection()?.diagnoses, state.writes]);
+}
 
 export function mayWrite() {
-  return session.role === "write" || session.role === "admin";
+  return ["write", "admin"].includes(state.access?.role);
 }
 
 export function takesPhotographs() {
-  return Boolean(session.collection?.descriptor.preset);
+  return Boolean(collection()?.descriptor.preset);
 }
 
-export function diagnosedCount(collection) {
-  return Object.values(collection.diagnoses).reduce((sum, count) => sum + count, 0);
+export function diagnosedCount({ diagnoses }) {
+  return Object.values(diagnoses).reduce((sum, count) => sum + count, 0);
 }
 
-export async function loadSession() {
-  Object.assign(session, await call("GET", "access"));
-  await loadCollections();
-}
-
-export async function loadCollections() {
-  session.collections = session.role ? (await call("GET", "v1/collections")).collections : [];
-  const name = session.collection?.name ?? localStorage.getItem(COLLECTION);
-  const { collections } = session;
-  session.collection =
-    collections.find((one) => one.name === name) ??
-    collections.find((one) => one.descriptor.preset && one.count) ??
-    collections[0];
-  dispatchEvent(new Event("sessionchange"));
-}
-
-export function chooseCollection(name) {
+/** The next visit starts with this collection. */
+export function preferCollection(name) {
   localStorage.setItem(COLLECTION, name);
-  session.collection = null;
-  restart();
 }
 
-export function chooseProfile(name) {
-  session.profile = name || null;
-  sessionStorage.setItem(PROFILE, name);
-  dispatchEvent(new Event("sessionchange"));
-  dispatchEvent(new Event("profilechange"));
+/** Ask the service how things stand. Views load again what its revisions have outdated. */
+export async function refresh(wrote = true) {
+  const turn = ++asked;
+  const news = await look().catch((outage) => ({ outage }));
+  if (turn < answered) return;
+  answered = turn;
+  if (wrote) news.writes = turn;
+  if (news.access?.role === null && state.secret) return refuseKey();
+  const differs = ([name, value]) => JSON.stringify(value) !== JSON.stringify(state[name]);
+  if (Object.entries(news).some(differs)) update(news);
+  if (!state.place.collection && state.collections.length) amend({ collection: usual().name });
 }
 
-/** Drop everything on the page, and start again from the key. */
-export function restart() {
-  dispatchEvent(new Event("restart"));
+async function look() {
+  const read = (path) => call("GET", path, null, { signal: AbortSignal.timeout(PATIENCE_MS) });
+  const access = state.access?.role ? state.access : await read("access");
+  const collections = access.role ? (await read("v1/collections")).collections : [];
+  return { access, collections, outage: null };
 }
 
-/** `record` is the case as it now is, or null once it has been deleted. */
-export function announceCase(id, record) {
-  dispatchEvent(new CustomEvent("casechange", { detail: { id, record } }));
+function usual() {
+  const { collections } = state;
+  return (
+    collections.find(({ name }) => name === localStorage.getItem(COLLECTION)) ??
+    collections.find(({ descriptor, count }) => descriptor.preset && count) ??
+    collections[0]
+  );
+}
+
+export async function unlock(secret) {
+  const { role } = await call("GET", "access", null, { secret });
+  if (!role) throw new Error("This key is unknown, or was revoked. Check it and try again.");
+  update({ secret, lockMark: localStorage.getItem(LOCK_MARK), refusedKey: false });
+  await refresh();
+}
+
+/** Lock every tab. One that is asleep or at another site finds the mark when it comes back. */
+export function lock() {
+  localStorage.setItem(LOCK_MARK, Date.now());
+  obeyLock();
+}
+
+function obeyLock() {
+  if (!state.secret || state.lockMark === localStorage.getItem(LOCK_MARK)) return;
+  amend({ view: "search" }, {});
+  signOut();
+}
+
+function refuseKey() {
+  const refusedKey = Boolean(state.secret);
+  signOut();
+  update({ refusedKey });
+}
+
+/** Whoever comes next must not see this user's work, or teach this user's profile. */
+function signOut() {
+  answered = ++asked;
+  forgetAnswers();
+  forgetPhotographs();
+  forgetUser();
+  update({ access: { key: null, role: null } });
+}
+
+export async function followService() {
+  addEventListener("storage", obeyLock);
+  addEventListener("pageshow", obeyLock);
+  addEventListener("keyrefused", () => state.access?.role && refuseKey());
+  document.addEventListener("visibilitychange", () => document.hidden || refresh(false));
+  obeyLock();
+  await refresh(false);
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    if (!document.hidden && state.access?.role !== null) await refresh(false);
+  }
 }

@@ -1,128 +1,134 @@
 // The two things that can be shown and searched for: a stored case, and a photograph.
-// Both have the same methods, and each fetches a thing once.
+// Both have the same methods. `pictureKey` changes with the picture, and `key` with the outline too.
 
-import { call, multipart, route } from "./api.js";
-import { announceCase } from "./session.js";
+import { Refusal, call, multipart, parameters, remembered, route } from "./api.js";
+import { useLoad } from "./hooks.js";
+import { keptPhotograph } from "./kept-photographs.js";
+import { collection, revision } from "./session.js";
 
-class Subject {
-  #known = new Map();
+const LONGEST_PAGE = 1000;
+/** By image file, the token that it first came with. */
+const firstTokens = new WeakMap();
 
-  constructor(collection) {
-    this.collection = collection;
-  }
-
-  once(name, fetchIt) {
-    if (!this.#known.has(name)) {
-      const forget = (error) => {
-        this.#known.delete(name);
-        throw error;
-      };
-      this.#known.set(name, fetchIt().catch(forget));
-    }
-    return this.#known.get(name);
-  }
-}
-
-export class StoredCase extends Subject {
-  /** `record` is the case as the service lists it, if that is at hand. */
-  constructor(collection, id, record) {
-    super(collection);
-    this.id = this.title = id;
-    if (record) this.once("record", async () => record);
+export class StoredCase {
+  constructor(record) {
+    this.collection = collection().name;
+    this.record = record;
+    this.id = this.title = record.id;
+    this.pictureKey = JSON.stringify([this.collection, this.id, record.picture?.digest]);
+    this.key = this.pictureKey + revision();
   }
 
   path(...steps) {
     return route(this.collection, "cases", this.id, ...steps);
   }
 
-  record() {
-    return this.once("record", () => call("GET", this.path()));
-  }
-
-  /** Null for a case without a photograph, as are `picture` and `outline`. */
+  /** Null for a case without a photograph, as are `picture`, `outline` and `region`. */
   thumbnail() {
-    return this.#pictured("thumbnail");
+    return this.#pictured(this.pictureKey, "thumbnail");
   }
 
   picture() {
-    return this.#pictured("image");
+    return this.#pictured(this.pictureKey, "image");
   }
 
   outline() {
-    return this.#pictured("outline");
-  }
-
-  diagrams() {
-    return this.once("diagrams", async () => {
-      const { has_diagrams: stored } = await this.record();
-      return stored ? (await call("GET", this.path("diagrams"))).diagrams : {};
-    });
+    return this.#pictured(this.key, "outline");
   }
 
   region(diagram, point) {
-    return this.#pictured("region", `?${new URLSearchParams({ diagram, point })}`);
+    return this.#pictured(this.key, "region", parameters({ diagram, point }));
+  }
+
+  async diagrams() {
+    if (!this.record.has_diagrams) return {};
+    const read = () => call("GET", this.path("diagrams"));
+    return (await remembered([this.key, "diagrams"], read)).diagrams;
   }
 
   async query() {
     return { case_id: this.id };
   }
 
-  /** Store a corrected mask, and return the case as it then is. */
-  async withMask(mask) {
-    const record = await call("PUT", this.path("mask"), multipart({ mask }));
-    announceCase(this.id, record);
-    return new StoredCase(this.collection, this.id, record);
-  }
-
-  #pictured(part, parameters = "") {
-    return this.once(part + parameters, async () => {
-      const { picture } = await this.record();
-      return picture && call("GET", this.path(part) + parameters);
-    });
+  async #pictured(key, part, query = "") {
+    const read = () => call("GET", this.path(part) + query);
+    return this.record.picture && remembered([key, part, query], read);
   }
 }
 
-export class Photograph extends Subject {
-  constructor(collection, file, mask = null) {
-    super(collection);
-    this.title = file.name;
-    this.files = { image: file, mask };
+export class Photograph {
+  constructor(token, files) {
+    const { name, descriptor_id: descriptor } = collection();
+    this.collection = name;
+    this.token = token;
+    this.files = files;
+    this.title = files.image.name;
+    this.pictureKey = firstTokens.get(files.image) ?? token;
+    firstTokens.set(files.image, this.pictureKey);
+    this.key = JSON.stringify([name, descriptor, token]);
   }
 
   picture() {
-    const body = multipart({ image: this.files.image });
-    return this.once("picture", () => call("POST", "v1/upright", body));
+    const send = async () => call("POST", "v1/upright", multipart({ image: this.files.image }));
+    return remembered([this.pictureKey], send);
   }
 
   outline() {
-    return this.once("outline", () => this.#send(["segment"]));
-  }
-
-  async diagrams() {
-    return (await this.#described()).diagrams;
+    return this.#send(["segment"]);
   }
 
   region(diagram, point) {
-    return this.once(`${diagram}/${point}`, () => this.#send(["region"], { diagram, point }));
+    return this.#send(["region"], { diagram, point });
+  }
+
+  async diagrams() {
+    return (await this.described()).diagrams;
   }
 
   /** The photograph is described once. Filters and votes then send only its vectors. */
   async query() {
-    return { vectors: (await this.#described()).vectors };
+    return { vectors: (await this.described()).vectors };
   }
 
-  async withMask(mask) {
-    const redrawn = new Photograph(this.collection, this.files.image, mask);
-    redrawn.once("picture", () => this.picture());
-    return redrawn;
-  }
-
-  #described() {
+  described() {
     const options = JSON.stringify({ limit: 1, include_diagrams: true });
-    return this.once("described", () => this.#send(["search", "image"], { options }));
+    return this.#send(["search", "image"], { options });
   }
 
   #send(steps, fields) {
-    return call("POST", route(this.collection, ...steps), multipart({ ...this.files, ...fields }));
+    const send = async () =>
+      call("POST", route(this.collection, ...steps), multipart({ ...this.files, ...fields }));
+    return remembered([this.key, steps, fields], send);
   }
+}
+
+/** Resolve to the case as it is in the collection's present revision. */
+export function storedCase(id) {
+  const path = route(collection().name, "cases", id);
+  return remembered([path, revision()], async () => new StoredCase(await call("GET", path)));
+}
+
+async function photograph(token) {
+  const files = await keptPhotograph(token);
+  if (files) return new Photograph(token, files);
+  throw new Refusal("This photograph was not stored, and this tab no longer has it.", "not-kept");
+}
+
+/** Load a case by its `id`, or else a photograph by its `token`, and keep it up to date. */
+export function useSubject(id, token) {
+  const load = () => (id ? storedCase(id) : photograph(token));
+  return useLoad(load, [collection().name, id, token], revision());
+}
+
+/** Resolve to the first `count` `cases` that meet the `conditions`, and whether there are `more`. */
+export async function listCases(conditions, count = Infinity) {
+  const [path, cases] = [route(collection().name, "cases"), []];
+  let cursor;
+  do {
+    const limit = Math.min(count - cases.length, LONGEST_PAGE);
+    const page = await call("GET", path + parameters({ ...conditions, limit, cursor }));
+    cases.push(...page.cases);
+    cursor = page.next_cursor;
+  } while (cursor && cases.length < count);
+  return { cases, more: Boolean(cursor) };
 }

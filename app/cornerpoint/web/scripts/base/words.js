@@ -29,10 +29,45 @@ export function valueText(value) {
   return typeof value === "object" ? JSON.stringify(value) : String(value);
 }
 
-/** `lead`, and then a case's metadata, on one line. A number means nothing without its name. */
-export function caseLine(lead, { metadata }) {
-  const facts = Object.entries(metadata)
+/** A case's metadata on one line. A number means nothing without its name. */
+export function factsOf({ metadata }) {
+  return Object.entries(metadata)
     .filter(([, value]) => ["string", "number"].includes(typeof value) && value !== "")
-    .map(([name, value]) => (typeof value === "number" ? `${name} ${value}` : value));
-  return [lead, ...facts].join(" · ");
+    .map(([name, value]) => (typeof value === "number" ? `${name} ${value}` : value))
+    .join(" · ");
+}
+
+/** A case's id, and whose it is. */
+export function idsOf({ id, lesion_id: lesion }) {
+  return dotted(id, lesion && `lesion ${lesion}`);
+}
+
+export function dotted(...parts) {
+  return parts.filter(Boolean).join(" · ");
+}
+
+export function labelOf(name) {
+  return capitalized(name.replaceAll("_", " "));
+}
+
+/** Return `text` with single spaces between its words, and accents in one encoding. */
+export function tidy(text) {
+  return text.trim().replace(/\s+/g, " ").normalize("NFC");
+}
+
+export function areSpelledAlike(one, other) {
+  return tidy(one).toLowerCase() === tidy(other).toLowerCase();
+}
+
+/** Return an id as the service takes it, or throw why it would not. `what` is such as "case id". */
+export function checkedId(text, what) {
+  const id = text.trim();
+  if (!id) throw new Error(`Enter a ${what}.`);
+  if (/^\.\.?$/.test(id)) throw new Error(`A ${what} needs more than dots.`);
+  return id;
+}
+
+export function checkedName(text, what) {
+  if (text.includes("/")) throw new Error(`A ${what} cannot have a slash (/). Use a hyphen.`);
+  return checkedId(tidy(text), what);
 }

@@ -1,54 +1,82 @@
 // Storing a photograph as a case.
 
-import { call, multipart, route } from "../base/api.js";
-import { button, field, form, select, submit, textInput, toast } from "../base/controls.js";
-import { h } from "../base/dom.js";
-import { announceCase } from "../base/session.js";
-import { StoredCase } from "../base/subjects.js";
-import { labelFields, pictureDialog } from "./case-dialog.js";
+import { call, ifFound, multipart, route } from "../base/api.js";
+import { button, field, form, hint, input, submit } from "../base/controls.js";
+import { ask, useDraft } from "../base/dialogs.js";
+import { useAction } from "../base/hooks.js";
+import { closeDialog } from "../base/place.js";
+import { h, useRef } from "../base/preact.js";
+import { refresh } from "../base/session.js";
+import { state } from "../base/state.js";
+import { StoredCase, useSubject } from "../base/subjects.js";
+import { toast } from "../base/toasts.js";
+import { checkedId, diagnosisOf, dotted, factsOf } from "../base/words.js";
+import { replaceSubject } from "../search/searches.js";
+import { correct } from "./case-dialog.js";
+import { NO_LABELS, differences, editedLabels, labelFields } from "./labels.js";
+import { PictureDialog } from "./picture-dialog.js";
 
-export function addCase(photograph, onadded) {
-  const id = textInput({
-    value: photograph.title.replace(/\.[^.]*$/, ""),
-    required: true,
-    maxlength: 256,
+export function AddDialog({ token }) {
+  const loaded = useSubject(null, token);
+  const photograph = loaded.value;
+  const close = () => closeDialog("add", token);
+  const queried = useRef(state.place.photograph).current;
+  const saving = useAction(async (signal) => {
+    const id = checkedId(text, "case id");
+    const done = await store(photograph, id, edits, signal);
+    if (!done) return;
+    draft.drop();
+    await refresh();
+    close();
+    if (queried && queried === state.place.photograph) replaceSubject({ case: id });
+    toast(`${id} ${done}.`);
   });
-  const labels = labelFields();
-  const age = h("input", { type: "number", min: 0, max: 130 });
-  const sex = select(
-    [
-      ["", "Not stated"],
-      ["female", "female"],
-      ["male", "male"],
-    ],
-    "",
-  );
-  const store = async () => {
-    const metadata = {
-      ...(age.value && { age: age.valueAsNumber }),
-      ...(sex.value && { sex: sex.value }),
-    };
-    const stated = Object.keys(metadata).length ? JSON.stringify(metadata) : null;
-    const body = multipart({ ...current().files, ...labels.read(), metadata: stated });
-    const path = route(photograph.collection, "cases", id.value.trim(), "image");
-    const record = await call("PUT", path, body).catch((error) => {
-      throw error.kind === "conflict"
-        ? new Error("Another case has this id. Choose a different one.")
-        : error;
-    });
-    dialog.close();
-    onadded?.(new StoredCase(photograph.collection, record.id, record));
-    announceCase(record.id, record);
-    toast(`${record.id} was added.`);
+  const draft = useDraft(["new case", state.place.photograph ?? null], "The new case was", saving);
+  const { text = photograph?.title.replace(/\.[^.]*$/, ""), edits = {} } = draft.value ?? {};
+  const cancel = () => {
+    saving.cancel();
+    draft.drop();
+    close();
   };
   const fields = [
-    field("Case id", id),
-    labels.fields,
-    h("div", { class: "halves" }, field("Age", age), field("Sex", sex)),
+    field(
+      "Case id",
+      input(text, (typed) => draft.set({ text: typed, edits }), { maxlength: 256 }),
+    ),
+    labelFields(NO_LABELS, edits, (next) => draft.set({ text, edits: next })),
   ];
-  const { dialog, current } = pictureDialog("Add a case", photograph, [
-    form(store, fields, [button("Cancel", () => dialog.close()), submit("Add case")]),
-    h("p", { class: "hint" }, "The photograph is stored without its EXIF, GPS and patient tags."),
-  ]);
-  id.select();
+  return h(
+    PictureDialog,
+    { label: "Add a case", loaded, onclose: async () => (await draft.mayLeave()) && close() },
+    form(saving, fields, [button("Cancel", cancel), submit("Add case")]),
+    hint("The photograph is stored without its EXIF, GPS and patient tags."),
+  );
+}
+
+/** Resolve to what became of the case, or to null if the user thought better of it. */
+async function store(photograph, id, edits, signal) {
+  const path = route(photograph.collection, "cases", id);
+  const existing = await ifFound(call("GET", path, null, { signal }));
+  if (existing) return relabel(new StoredCase(existing), photograph, edits);
+  const { metadata, ...labels } = editedLabels(NO_LABELS, edits);
+  const body = multipart({ ...photograph.files, ...labels, metadata: JSON.stringify(metadata) });
+  await call("PUT", `${path}/image`, body, { signal });
+  return "was added";
+}
+
+async function relabel(stored, photograph, edits) {
+  const { record } = stored;
+  if (record.picture?.digest !== (await photograph.outline()).picture.digest) {
+    throw new Error("Another case has this id. Choose a different one.");
+  }
+  const labels = editedLabels(record, edits);
+  const changes = differences({ ...record, ...labels }, record, "would be");
+  const has = `It has this id and this photograph: ${dotted(diagnosisOf(record), factsOf(record))}.`;
+  const agreed = await ask({
+    title: "This case is stored already",
+    text: [has, ...changes].join(" "),
+    verb: changes.length ? "Change its labels" : "Use that case",
+    act: (signal) => changes.length && correct(stored, labels, signal),
+  });
+  return agreed && (changes.length ? "was corrected" : "is as it was");
 }

@@ -1,154 +1,81 @@
 // The collection, page by page.
 
-import { call, route } from "../base/api.js";
 import {
   button,
   emptyState,
-  field,
+  failure,
   fileButton,
+  hint,
   loading,
-  notice,
   select,
-  textInput,
 } from "../base/controls.js";
-import { ask } from "../base/dialogs.js";
-import { fill, h, turns } from "../base/dom.js";
-import { chooseCollection, session, takesPhotographs } from "../base/session.js";
-import { Photograph, StoredCase } from "../base/subjects.js";
+import { useLoad } from "../base/hooks.js";
+import { keepPhotograph } from "../base/kept-photographs.js";
+import { amend, go, openDialog } from "../base/place.js";
+import { h } from "../base/preact.js";
+import { collection, revision, takesPhotographs } from "../base/session.js";
+import { state } from "../base/state.js";
+import { listCases } from "../base/subjects.js";
 import { counted } from "../base/words.js";
-import { shapeTiles, tile } from "../pictures/tiles.js";
-import { addCase } from "./add-case.js";
-import { openCase } from "./case-dialog.js";
+import { tiles } from "../pictures/tiles.js";
 
 const PAGE = 48;
 
-export class BrowseView {
-  #toolbar = h("div", { class: "toolbar" });
-  #grid = h("ul", { class: "tiles", "aria-label": "Cases" });
-  #end = h("div", { class: "more" });
-  #tiles = new Map();
-  #diagnosis = "";
-  #isCurrent = false;
-  #nextTurn = turns();
-  #onsearch;
-  element = h(
+export function BrowseView() {
+  const { name, count, diagnoses } = collection();
+  const { shown = PAGE, ...conditions } = state.place.list ?? {};
+  const inputs = [JSON.stringify(conditions), shown];
+  const listed = useLoad(() => listCases(conditions, shown), inputs, revision());
+  const { cases = [], more } = listed.last ?? {};
+  const narrow = (changes) => go({ view: "collection", list: { ...conditions, ...changes } });
+
+  const counts = new Map(Object.entries(diagnoses));
+  if (conditions.diagnosis && !counts.has(conditions.diagnosis))
+    counts.set(conditions.diagnosis, 0);
+  const choices = [...counts].map(([one, number]) => [one, `${one} (${number})`]);
+  const add = (image) => openDialog({ add: keepPhotograph({ image }) });
+  const showMore = () => amend({ list: { ...conditions, shown: shown + PAGE } });
+  return h(
     "div",
     { class: "view browse" },
-    this.#toolbar,
-    h("div", { class: "scroller" }, this.#grid, this.#end),
-  );
-
-  constructor(onsearch) {
-    this.#onsearch = onsearch;
-  }
-
-  show() {
-    if (this.#isCurrent) return;
-    this.#isCurrent = true;
-    this.#showToolbar();
-    this.#load();
-  }
-
-  /** A case on the screen is changed where it stands, so that one's place in the list is kept. */
-  caseChanged({ id, record }) {
-    const old = this.#tiles.get(id);
-    if (old && session.collection.count) {
-      this.#tiles.delete(id);
-      const hadFocus = old.contains(document.activeElement);
-      if (record) old.after(this.#tile(record));
-      if (hadFocus) old.nextElementSibling?.firstChild.focus();
-      old.remove();
-      this.#showToolbar();
-    } else {
-      this.#isCurrent = false;
-      if (!this.element.hidden) this.show();
-    }
-  }
-
-  #showToolbar() {
-    const { name, count, diagnoses } = session.collection;
-    const choices = Object.entries(diagnoses).map(([one, cases]) => [one, `${one} (${cases})`]);
-    if (this.#diagnosis && !Object.hasOwn(diagnoses, this.#diagnosis)) {
-      choices.push([this.#diagnosis, `${this.#diagnosis} (0)`]);
-    }
-    const chooser = select([["", "All diagnoses"], ...choices], this.#diagnosis, {
-      "aria-label": "Diagnosis",
-      onchange: () => {
-        this.#diagnosis = chooser.value;
-        this.#load();
-      },
-    });
-    const add = (file) => addCase(new Photograph(name, file));
-    fill(
-      this.#toolbar,
+    h(
+      "div",
+      { class: "toolbar" },
       h("h2", {}, name),
-      h("p", { class: "hint" }, counted(count, "case")),
-      chooser,
-      button("New collection", createCollection),
+      hint(counted(count, "case")),
+      select(
+        [[null, "All diagnoses"], ...choices],
+        conditions.diagnosis,
+        (diagnosis) => narrow({ diagnosis }),
+        { "aria-label": "Diagnosis" },
+      ),
+      button("New collection", () => openDialog({ dialog: "new-collection" })),
       takesPhotographs() && fileButton("Add a case", add, { glyph: "plus", class: "primary" }),
-    );
-  }
-
-  async #load(cursor) {
-    const isLatest = this.#nextTurn();
-    const parameters = Object.entries({ limit: PAGE, cursor, diagnosis: this.#diagnosis }).filter(
-      ([, value]) => value,
-    );
-    if (!cursor) {
-      this.#tiles.clear();
-      fill(this.#grid);
-    }
-    fill(this.#end, loading("Loading cases…"));
-    try {
-      const page = await call(
-        "GET",
-        `${route(session.collection.name, "cases")}?${new URLSearchParams(parameters)}`,
-      );
-      if (!isLatest()) return;
-      if (!cursor) shapeTiles(this.#grid, page.cases);
-      this.#grid.append(...page.cases.map((record) => this.#tile(record)));
-      fill(
-        this.#end,
-        page.next_cursor && button("Show more", () => this.#load(page.next_cursor)),
-        !this.#tiles.size &&
-          emptyState("No cases yet", [
-            "Add a photograph with its diagnosis, or bring a whole folder with ",
-            h("code", {}, "cornerpoint import"),
-            ".",
-          ]),
-      );
-    } catch (error) {
-      if (isLatest()) {
-        fill(
-          this.#end,
-          notice("error", error.message),
-          button("Try again", () => this.#load(cursor)),
-        );
-      }
-    }
-  }
-
-  #tile(record) {
-    const stored = () => new StoredCase(session.collection.name, record.id, record);
-    const element = tile(stored(), record, () => openCase(stored(), record, this.#onsearch));
-    this.#tiles.set(record.id, element);
-    return element;
-  }
+    ),
+    h(
+      "div",
+      { class: "scroller", "aria-busy": listed.busy },
+      tiles("Cases", cases, (id) => openDialog({ open: id })),
+      h(
+        "div",
+        { class: "more" },
+        listed.pending && loading("Loading cases…"),
+        failure(listed),
+        more && button("Show more", showMore),
+        listed.value && !cases.length && emptiness(count),
+      ),
+    ),
+  );
 }
 
-export function createCollection() {
-  const input = textInput({ required: true, maxlength: 64 });
-  ask({
-    title: "New collection",
-    fields: [
-      h("p", {}, "A collection holds the diagnosed photographs that a search looks through."),
-      field("Name", input),
-    ],
-    verb: "Create",
-    action: async () => {
-      const { name } = await call("PUT", route(input.value.trim()), {});
-      location.hash = "collection";
-      chooseCollection(name);
-    },
-  });
+function emptiness(count) {
+  if (count) {
+    const showAll = button("Show all cases", () => go({ view: "collection" }));
+    return emptyState("No case matches", "Loosen a filter, or clear them all.", showAll);
+  }
+  return emptyState("No cases yet", [
+    "Add a photograph with its diagnosis, or bring a whole folder with ",
+    h("code", {}, "cornerpoint import"),
+    ".",
+  ]);
 }

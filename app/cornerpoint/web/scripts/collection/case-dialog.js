@@ -1,110 +1,122 @@
 // One stored case: look at it, correct it, or delete it.
 
 import { call } from "../base/api.js";
-import { button, field, form, notice, submit, textInput, toast } from "../base/controls.js";
-import { ask, dialogHeader, openDialog } from "../base/dialogs.js";
-import { fill, h } from "../base/dom.js";
-import { announceCase, session } from "../base/session.js";
-import { valueText } from "../base/words.js";
-import { redrawOutline } from "../pictures/outline-editor.js";
-import { Viewer, outlineToggle } from "../pictures/viewer.js";
-import { followGestures, zoomButtons } from "../pictures/zoom.js";
+import { button, form, notice, submit } from "../base/controls.js";
+import { ask, useDraft } from "../base/dialogs.js";
+import { useAction } from "../base/hooks.js";
+import { closeDialog } from "../base/place.js";
+import { h } from "../base/preact.js";
+import { mayWrite, refresh } from "../base/session.js";
+import { StoredCase, listCases, useSubject } from "../base/subjects.js";
+import { toast, warn } from "../base/toasts.js";
+import { counted, diagnosisOf, tidy } from "../base/words.js";
+import { searchCase } from "../search/searches.js";
+import { differences, editedLabels, labelFields } from "./labels.js";
+import { PictureDialog } from "./picture-dialog.js";
 
-/** `read` gives the labels as the service takes them. */
-export function labelFields(record = {}) {
-  const diagnosis = textInput({ value: record.diagnosis, list: "diagnoses", maxlength: 256 });
-  const lesion = textInput({
-    value: record.lesion_id,
-    maxlength: 256,
-    placeholder: "Shared by all pictures of one lesion",
+export function CaseDialog({ id }) {
+  const loaded = useSubject(id);
+  const stored = loaded.value;
+  const close = () => closeDialog("open", id);
+  const saving = useAction(async (signal) => {
+    if (!draft.value) return close();
+    const labels = editedLabels(stored.record, edits);
+    const record = await correct(stored, labels, signal);
+    draft.drop();
+    close();
+    await refresh();
+    if (tell(record, stored.record, labels) && "diagnosis" in labels) offerToOthers(record);
   });
-  const known = Object.keys(session.collection.diagnoses).map((value) => h("option", { value }));
-  return {
-    fields: [
-      field("Diagnosis", diagnosis),
-      h("datalist", { id: "diagnoses" }, known),
-      field("Lesion id", lesion),
-    ],
-    read: () => ({ diagnosis: diagnosis.value, lesion_id: lesion.value }),
-  };
-}
+  const draft = useDraft(["case", id], `Your changes to ${id} were`, saving);
+  /** `base` is the case as it was when the editing began. */
+  const { base = stored?.record, edits = {} } = draft.value ?? {};
+  const onedits = (next) => draft.set(Object.keys(next).length ? { base, edits: next } : undefined);
+  const news = stored ? differences(stored.record, base) : [];
 
-/** A large picture beside a form. `current` gives the subject with the latest outline. */
-export function pictureDialog(title, subject, sideContent) {
-  const viewer = new Viewer(subject.title);
-  const [tools, warnings] = [h("div", { class: "row" }), h("div", { class: "stack" })];
-  const show = async (shown) => {
-    subject = shown;
-    const found = await viewer.show(shown);
-    const redraw = button("Redraw", () => redrawOutline(shown, show), { glyph: "draw" });
-    fill(tools, viewer.isShown && [zoomButtons(viewer.zoom), outlineToggle(), redraw]);
-    const problems =
-      found?.picture.warnings ??
-      (await shown.outline().then(
-        () => [],
-        (error) => [error.message],
-      ));
-    fill(
-      warnings,
-      problems.map((text) => notice("warning", text)),
-    );
-  };
-  followGestures(viewer);
-  show(subject);
-  const body = h(
-    "div",
-    { class: "pictured" },
-    viewer.element,
-    h("div", { class: "stack" }, warnings, sideContent),
-  );
-  const dialog = openDialog(title, "large", dialogHeader(title, tools), body);
-  return { dialog, current: () => subject };
-}
-
-export function openCase(stored, record, onsearch) {
-  const labels = labelFields(record);
-  const save = async () => {
-    // Only what was edited is sent, so a colleague's correction of the other label stays.
-    const edited = Object.entries(labels.read()).filter(
-      ([name, text]) => text !== (record[name] ?? ""),
-    );
-    if (edited.length) {
-      announceCase(record.id, await call("PATCH", stored.path(), Object.fromEntries(edited)));
-      toast(`${record.id} was corrected.`);
-    }
-    dialog.close();
-  };
-  const search = () => {
-    dialog.close();
-    onsearch(current());
-  };
+  const leaveFor = (act) => async () => (await draft.mayLeave()) && act();
   const remove = () =>
     ask({
       title: "Delete this case?",
-      fields: h(
-        "p",
-        {},
-        `“${record.id}” is erased for good, with its photograph and the votes on it.`,
-      ),
+      text: `“${id}” is erased for good, with its photograph and the votes on it.`,
       verb: "Delete case",
       kind: "danger",
-      action: async () => {
-        await call("DELETE", stored.path());
-        dialog.close();
-        announceCase(record.id, null);
-        toast(`${record.id} was deleted.`);
+      act: async (signal) => {
+        await call("DELETE", stored.path(), null, { signal });
+        draft.drop();
+        close();
+        await refresh();
+        toast(`${id} was deleted.`);
       },
     });
-  const facts = Object.entries(record.metadata).map(([name, value]) => [
-    h("dt", {}, name),
-    h("dd", {}, valueText(value)),
-  ]);
-  const { dialog, current } = pictureDialog(record.id, stored, [
-    button("Find similar cases", search, { glyph: "search", class: "primary large" }),
-    form(save, labels.fields, [
-      button("Delete…", remove, { class: "quiet aside" }),
-      submit("Save", ""),
-    ]),
-    facts.length > 0 && h("dl", { class: "facts" }, facts),
-  ]);
+  const buttons = mayWrite() && [
+    button("Delete…", remove, { class: "quiet aside" }),
+    submit(news.length ? "Save over it" : "Save", { class: null }),
+  ];
+  const findSimilar = leaveFor(() => searchCase(id));
+  return h(
+    PictureDialog,
+    { label: id, loaded, onclose: leaveFor(close) },
+    button("Find similar cases", findSimilar, { glyph: "search", class: "primary large" }),
+    news.length > 0 &&
+      notice("warning", "Someone else has just changed this case. ", news.join(" ")),
+    stored &&
+      form(
+        saving,
+        h(
+          "fieldset",
+          { class: "stack", disabled: !mayWrite() },
+          labelFields(stored.record, edits, onedits),
+        ),
+        buttons,
+      ),
+  );
+}
+
+/** Resolve to the corrected case. It is refused if the case has changed since `stored` was read. */
+export async function correct(stored, labels, signal) {
+  const now = await call("GET", stored.path(), null, { signal });
+  if (differences(now, stored.record).length) {
+    await refresh();
+    throw new Error("Someone else changed this case first. Check it, and save again.");
+  }
+  return call("PATCH", stored.path(), labels, { signal });
+}
+
+/** Say what came of a correction, and return whether anything did. */
+function tell(record, earlier, { diagnosis }) {
+  const isChanged = differences(record, earlier).length > 0;
+  if (diagnosis && record.diagnosis !== tidy(diagnosis)) {
+    warn(
+      `${isChanged ? `${record.id} was corrected` : "Nothing was changed"}: the diagnosis is ` +
+        `spelled “${record.diagnosis}”, as in the collection’s other cases.`,
+    );
+  } else toast(isChanged ? `${record.id} was corrected.` : "Nothing was changed.");
+  return isChanged;
+}
+
+async function offerToOthers(record) {
+  const { lesion_id: lesion, diagnosis } = record;
+  if (!lesion) return;
+  const { cases } = await listCases({ lesion_id: lesion }).catch((error) => {
+    warn(`Check the other pictures of lesion ${lesion}: they could not be read. ${error.message}`);
+    return { cases: [] };
+  });
+  let others = cases.filter((one) => one.diagnosis !== diagnosis);
+  if (!others.length) return;
+  const names = others.map((one) => `${one.id} (${diagnosisOf(one)})`).join(", ");
+  const pictures = counted(others.length, "other picture");
+  ask({
+    title: "Correct the whole lesion?",
+    text: `Lesion ${lesion} has ${pictures}: ${names}.`,
+    verb: diagnosis ? `Set to ${diagnosis}` : "Clear the diagnosis",
+    refusal: "Only this picture",
+    act: async (signal) => {
+      for (const one of others) {
+        await correct(new StoredCase(one), { diagnosis }, signal);
+        others = others.slice(1);
+      }
+      await refresh();
+      toast(`Lesion ${lesion} was corrected.`);
+    },
+  });
 }

@@ -1,89 +1,99 @@
 // A neighbor beside the query, with linked zoom and the explanation below.
 
-import { button, iconButton, press } from "../base/controls.js";
-import { dialogHeader, openDialog } from "../base/dialogs.js";
-import { fill, h, shortcut } from "../base/dom.js";
-import { caseLine, diagnosisOf } from "../base/words.js";
-import { Viewer, outlineToggle } from "../pictures/viewer.js";
-import { Zoom, followGestures, zoomButtons } from "../pictures/zoom.js";
-import { voteButtons, voteByKey } from "../search/voting.js";
-import { Explanation } from "./explanation.js";
+import { button, failure, iconButton, textButton } from "../base/controls.js";
+import { Dialog } from "../base/dialogs.js";
+import { useKeys } from "../base/hooks.js";
+import { amend, closeDialog, go } from "../base/place.js";
+import { h, useState } from "../base/preact.js";
+import { collection, mayWrite } from "../base/session.js";
+import { state } from "../base/state.js";
+import { useSubject } from "../base/subjects.js";
+import { aspectsOf } from "../base/traits.js";
+import { diagnosisOf, dotted, factsOf, idsOf } from "../base/words.js";
+import { Viewer, outlineToggle, regionMarks, useOutline, usePicture } from "../pictures/viewer.js";
+import { useZoom, zoomButtons } from "../pictures/zoom.js";
+import { VOTE_KEYS, castVote, voteButtons } from "../search/voting.js";
+import { explanation, useDiagrams } from "./explanation.js";
 
-export function compare(inquiry, id) {
-  const { result, subject } = inquiry;
-  const zoom = new Zoom();
-  const viewers = [new Viewer("The query", zoom), new Viewer("The case", zoom)];
-  const explanation = new Explanation(viewers);
-  const [title, label, voting] = [h("span"), h("figcaption"), h("div")];
-  const queryShown = viewers[0].show(subject);
-  let rank = result.neighbors.findIndex((neighbor) => neighbor.id === id);
-  let votes;
+export function Comparison({ subject, result, rank }) {
+  const { neighbors } = result;
+  const neighbor = neighbors[rank];
+  const [zoom, stored] = [useZoom(), useSubject(neighbor.id)];
+  const subjects = [subject, stored.value];
+  const [pictures, outlines] = [subjects.map(usePicture), subjects.map(useOutline)];
+  pictures[1].pending ||= stored.pending;
+  const aspects = aspectsOf(collection(), result, neighbor);
+  const diagrams = useDiagrams(subjects, aspects);
+  const [explains, setExplains] = useState(true);
 
-  function show(step) {
-    rank = (rank + step + result.neighbors.length) % result.neighbors.length;
-    const neighbor = result.neighbors[rank];
-    const stored = inquiry.storedCase(neighbor.id);
-    const details = caseLine(neighbor.id, neighbor);
-    votes = voteButtons(inquiry, neighbor.id);
-    fill(title, `Case ${rank + 1} of ${result.neighbors.length}`);
-    fill(
-      label,
-      h("strong", { class: "legend" }, diagnosisOf(neighbor)),
-      h("small", { title: details }, details),
+  const step = (by) => amend({ compare: neighbors.at((rank + by) % neighbors.length).id });
+  const pair = useKeys((key, { repeat }) => {
+    if (repeat) return;
+    if (key === "arrowleft" || key === "arrowright") step(key === "arrowleft" ? -1 : 1);
+    if (VOTE_KEYS.has(key)) castVote(subject, neighbor.id, VOTE_KEYS.get(key));
+  });
+  const figure = (side, kind, label, ...caption) => {
+    const { regions, kindOf } = diagrams.structure;
+    const [picture, outline] = [pictures[side], outlines[side].value?.outline];
+    const region = explains && regions.value?.[side]?.outline;
+    return h(
+      "figure",
+      { class: kind },
+      h(
+        Viewer,
+        { label, picture, outline, zoom, gestures: "pans", kind: kindOf(side) },
+        regionMarks(region, picture.value?.aspect),
+      ),
+      h("figcaption", {}, caption),
+      failure(outlines[side], "The outline cannot be shown. "),
+      side === 1 && failure(stored),
     );
-    fill(voting, votes.element);
-    explanation.show(
-      [subject, stored],
-      result,
-      neighbor,
-      Promise.all([queryShown, viewers[1].show(stored)]),
-    );
-    if (!dialog.contains(document.activeElement)) next.focus(); // What had it has been replaced.
-  }
-
-  const toggleExplanation = () => {
-    explanation.element.hidden = !explanation.element.hidden;
-    press(explain, !explanation.element.hidden);
   };
-  const explain = button("Explain", toggleExplanation, {
-    glyph: "diagram",
-    "aria-pressed": "true",
-  });
-  const next = iconButton("forward", "Next case", () => show(1), { autofocus: true });
-  const stepper = h(
-    "div",
-    { class: "joined" },
-    iconButton("back", "Previous case", () => show(-1)),
-    next,
+  const correct = () =>
+    go({ ...state.place, compare: null, open: neighbor.id, under: state.place });
+  const tools = [
+    h(
+      "div",
+      { class: "joined" },
+      iconButton("back", "Previous case", () => step(-1)),
+      iconButton("forward", "Next case", () => step(1), { autofocus: true }),
+    ),
+    voteButtons(subject, neighbor.id),
+    h(
+      "div",
+      { class: "row" },
+      zoomButtons(zoom),
+      outlineToggle(),
+      button("Explain", () => setExplains(!explains), {
+        glyph: "diagram",
+        "aria-pressed": explains,
+      }),
+    ),
+  ];
+  const title = `Case ${rank + 1} of ${neighbors.length}`;
+  const onclose = () => closeDialog("compare");
+  return h(
+    Dialog,
+    { label: "Comparison", title, kind: "full comparison", tools, onclose },
+    h(
+      "div",
+      { class: "pair", ref: pair },
+      figure(
+        0,
+        "query",
+        "The query",
+        h("strong", { class: "legend" }, "Query"),
+        h("small", {}, subject.title),
+      ),
+      figure(
+        1,
+        "case",
+        "The case",
+        h("strong", { class: "legend" }, diagnosisOf(neighbor)),
+        h("small", {}, dotted(idsOf(neighbor), factsOf(neighbor))),
+        mayWrite() && textButton("Correct…", correct),
+      ),
+    ),
+    explains && explanation(neighbor, aspects, diagrams, pictures),
   );
-  const tools = h("div", { class: "row" }, zoomButtons(zoom), outlineToggle(), explain);
-  const queryLabel = h(
-    "figcaption",
-    {},
-    h("strong", { class: "legend" }, "Query"),
-    h("small", {}, subject.title),
-  );
-  const pair = h(
-    "div",
-    { class: "pair" },
-    h("figure", { class: "query" }, viewers[0].element, queryLabel),
-    h("figure", { class: "case" }, viewers[1].element, label),
-  );
-  const dialog = openDialog(
-    "Comparison",
-    "full comparison",
-    dialogHeader(title, stepper, voting, tools),
-    pair,
-    explanation.element,
-  );
-  const closed = new AbortController();
-  dialog.addEventListener("close", () => closed.abort());
-  inquiry.addEventListener("vote", () => votes.update(), { signal: closed.signal });
-  dialog.addEventListener("keydown", (event) => {
-    const key = shortcut(event);
-    if (key === "arrowleft" || key === "arrowright") show(key === "arrowleft" ? -1 : 1);
-    else voteByKey(inquiry, result.neighbors[rank].id, key);
-  });
-  viewers.forEach((viewer) => followGestures(viewer));
-  show(0);
 }

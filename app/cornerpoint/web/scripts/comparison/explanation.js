@@ -1,145 +1,93 @@
 // Why a case matched: the shares of its distance, two diagrams, and their points' regions.
 
-import { loading, notice, select } from "../base/controls.js";
-import { fill, h, turns } from "../base/dom.js";
-import { session } from "../base/session.js";
-import { aspectsOf, pull } from "../base/traits.js";
+import { failure, hint, loading, select } from "../base/controls.js";
+import { useLoad } from "../base/hooks.js";
+import { h, useState } from "../base/preact.js";
+import { pull } from "../base/traits.js";
 import { DiagramPlot } from "./diagram-plot.js";
 import { match } from "./matching.js";
 import { shareTable, verdict } from "./shares.js";
-import { Structures } from "./structures.js";
+import { structures, useStructure } from "./structures.js";
 
-export class Explanation {
-  #distance = h("p", { class: "hint" });
-  #verdict = h("p", { class: "verdict" });
-  #table = h("div", {
-    class: "share-table",
-    tabindex: 0,
-    role: "group",
-    "aria-label": "Shares of the distance",
-  });
-  #chooser = h("span", { class: "chooser" });
-  #note = h("div", { class: "hint" });
-  #plot = new DiagramPlot((point) => this.#structures.choose(point));
-  #nextTurn = turns();
-  #structures;
-  #diagrams;
-  /** The diagram that the user has picked, which then stays from case to case. */
-  #picked = null;
+/** Load the diagrams of two `subjects`, and match those of the `chosen` one among their `traits`. */
+export function useDiagrams(subjects, aspects) {
+  const [picked, pick] = useState(null); // It stays from case to case.
+  const load = () => subjects[1] && Promise.all(subjects.map((one) => one.diagrams()));
+  const keys = subjects.map((one) => one?.key);
+  const loaded = useLoad(load, keys);
+  const both = loaded.value;
+  const isInBoth = ({ diagram }) => diagram && both?.every((all) => Object.hasOwn(all, diagram));
+  const traits = aspects.flatMap((group) => group.traits).filter(isInBoth);
+  const telling = traits.toSorted((a, b) => pull(b) - pull(a))[0]?.diagram;
+  const chosen = traits.some(({ diagram }) => diagram === picked) ? picked : telling;
+  const matched = useLoad(() => chosen && match(...both.map((all) => all[chosen])), [both, chosen]);
+  const structure = useStructure(subjects, chosen, matched.value?.sides);
+  return { loaded, traits, chosen, pick, matched, structure };
+}
 
-  constructor(viewers) {
-    this.#structures = new Structures(viewers, this.#plot);
-    const legend = (kind, text) => h("span", { class: kind }, h("span", { class: "legend" }, text));
-    this.element = h(
-      "div",
-      { class: "explanation" },
+export function explanation(neighbor, aspects, diagrams, pictures) {
+  const { loaded, traits, chosen, pick, matched, structure } = diagrams;
+  const { point, pair, choose } = structure;
+  const legend = (kind, text) => h("span", { class: kind }, h("span", { class: "legend" }, text));
+  const choices = traits.map(({ diagram, label }) => [diagram, label]);
+  const names = traits.map(({ diagram }) => diagram);
+  const ringed = point?.partner ? pair : [point].filter(Boolean);
+  return h(
+    "div",
+    { class: loaded.value && !chosen ? "explanation without-diagrams" : "explanation" },
+    h(
+      "section",
+      { class: "shares" },
       h(
-        "section",
-        { class: "shares" },
-        h("div", { class: "toolbar" }, h("h3", {}, "Why it matched"), this.#distance),
-        this.#verdict,
-        this.#table,
+        "div",
+        { class: "toolbar" },
+        h("h3", {}, "Why it matched"),
+        hint(`Distance ${neighbor.distance.toFixed(2)} · random pairs: about 1`),
       ),
+      h("p", { class: "verdict" }, verdict(aspects)),
       h(
-        "section",
-        { class: "diagrams" },
+        "div",
+        {
+          class: "share-table",
+          tabindex: 0,
+          role: "group",
+          "aria-label": "Shares of the distance",
+        },
+        shareTable(aspects, names, chosen, pick),
+      ),
+    ),
+    h(
+      "section",
+      { class: "diagrams" },
+      h(
+        "div",
+        { class: "toolbar" },
+        h("h3", {}, "Diagrams of"),
         h(
-          "div",
-          { class: "toolbar" },
-          h("h3", {}, "Diagrams of"),
-          this.#chooser,
-          legend("query", "Query"),
-          legend("case", "Case"),
+          "span",
+          { class: "chooser" },
+          select(choices, chosen, pick, { "aria-label": "Diagram", disabled: !chosen }),
         ),
-        this.#plot.element,
-        this.#note,
+        legend("query", "Query"),
+        legend("case", "Case"),
       ),
-      this.#structures.element,
-    );
-  }
+      h(DiagramPlot, { sides: matched.value?.sides, chosen: ringed, onchoose: choose }),
+      h("div", { class: "hint" }, failure(loaded) ?? failure(matched) ?? note(diagrams)),
+    ),
+    structures(structure, pictures),
+  );
+}
 
-  /** `ready` resolves once the large viewers show `subjects`. */
-  async show(subjects, result, neighbor, ready) {
-    const isLatest = this.#nextTurn();
-    const aspects = aspectsOf(session.collection, result, neighbor);
-    const showTable = (names) =>
-      fill(
-        this.#table,
-        shareTable(aspects, names, (name) => this.#pick(name)),
-      );
-    const opened = this.#table.querySelector("details[open]")?.dataset.aspect;
-    fill(this.#distance, `Distance ${neighbor.distance.toFixed(2)} · random pairs: about 1`);
-    fill(this.#verdict, verdict(aspects));
-    showTable([]);
-    fill(this.#note, loading("Matching the diagrams…"));
-    this.#plot.show(null);
-    this.#structures.setSubjects(subjects);
-    try {
-      const [diagrams] = await Promise.all([
-        Promise.all(subjects.map((one) => one.diagrams())),
-        ready,
-      ]);
-      if (!isLatest()) return;
-      this.#diagrams = diagrams;
-    } catch (error) {
-      if (isLatest()) fill(this.#note, notice("error", error.message));
-      return;
-    }
-    const isInBoth = ({ diagram }) =>
-      diagram && this.#diagrams.every((all) => Object.hasOwn(all, diagram));
-    const traits = aspects.flatMap((group) => group.traits).filter(isInBoth);
-    const names = traits.map(({ diagram }) => diagram);
-    showTable(names);
-    for (const group of this.#table.querySelectorAll("details")) {
-      group.open = aspects.length === 1 || group.dataset.aspect === opened;
-    }
-    this.element.classList.toggle("without-diagrams", !names.length);
-    if (!names.length) {
-      return void fill(
-        this.#note,
-        "One of the two was stored as vectors alone, so there are no diagrams to show.",
-      );
-    }
-    const choices = traits.map(({ diagram, label }) => [diagram, label]);
-    fill(
-      this.#chooser,
-      select(choices, null, {
-        "aria-label": "Diagram",
-        onchange: (event) => this.#pick(event.target.value),
-      }),
-    );
-    const telling = traits.sort((a, b) => pull(b) - pull(a))[0].diagram;
-    this.#showDiagram(names.includes(this.#picked) ? this.#picked : telling);
-  }
-
-  #pick(name) {
-    this.#picked = name;
-    this.#showDiagram(name);
-  }
-
-  async #showDiagram(name) {
-    const isLatest = this.#nextTurn();
-    this.#chooser.firstChild.value = name;
-    for (const row of this.#table.querySelectorAll("button")) {
-      row.ariaCurrent = String(row.dataset.diagram === name);
-    }
-    this.#structures.clear();
-    try {
-      const { sides, distance, hasCornerlines } = await match(
-        ...this.#diagrams.map((all) => all[name]),
-      );
-      if (!isLatest()) return;
-      this.#plot.show(sides);
-      this.#structures.setDiagram(name, sides);
-      fill(
-        this.#note,
-        "Each point is one structure, and lines join matched ones. ",
-        "Choose a point to see where it is. ",
-        `Bottleneck distance ${Number(distance.toPrecision(3))}`,
-        hasCornerlines ? "." : " without cornerlines.",
-      );
-    } catch (error) {
-      if (isLatest()) fill(this.#note, notice("error", error.message));
-    }
-  }
+function note({ loaded, chosen, matched }) {
+  if (loaded.pending || matched.pending) return loading("Matching the diagrams…");
+  if (!loaded.value) return null;
+  if (!chosen)
+    return "One of the two was stored as vectors alone, so there are no diagrams to show.";
+  const { distance, hasCornerlines } = matched.value;
+  return [
+    "Each point is one structure, and lines join matched ones. ",
+    "Choose a point to see where it is. ",
+    `Bottleneck distance ${Number(distance.toPrecision(3))}`,
+    hasCornerlines ? "." : " without cornerlines.",
+  ];
 }

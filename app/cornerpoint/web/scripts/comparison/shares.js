@@ -1,7 +1,8 @@
 // Each trait's share of a neighbor's distance, in a sentence and in a table.
 
-import { h } from "../base/dom.js";
+import { bar } from "../base/controls.js";
 import { icon } from "../base/icons.js";
+import { h } from "../base/preact.js";
 import { likeness, pull } from "../base/traits.js";
 import { listed, percent } from "../base/words.js";
 
@@ -24,14 +25,15 @@ export function verdict(aspects) {
 }
 
 /** A trait that has a diagram among `diagrams` can be chosen. */
-export function shareTable(aspects, diagrams, onchoose) {
+export function shareTable(aspects, diagrams, chosen, onchoose) {
   const distance = aspects.reduce((total, { part }) => total + part, 0) || 1;
   const cells = ({ ratio, part }, title) => {
     const { grade, words } = likeness(ratio);
-    const why = ratio !== null && `${ratio.toFixed(2)} times as far apart as two random cases`;
+    const why =
+      ratio === null ? null : `${ratio.toFixed(2)} times as far apart as two random cases`;
     return [
       h("span", { class: `likeness ${grade}`, title: why }, words),
-      h("span", { class: "bar plain", "--value": part / distance }),
+      bar(part / distance, { kind: "plain" }),
       h("span", { class: "number", title }, percent(part / distance)),
     ];
   };
@@ -44,7 +46,7 @@ export function shareTable(aspects, diagrams, onchoose) {
     ];
     const choosing = {
       type: "button",
-      "data-diagram": trait.diagram,
+      "aria-current": trait.diagram === chosen,
       onclick: () => onchoose(trait.diagram),
     };
     return h(
@@ -59,7 +61,7 @@ export function shareTable(aspects, diagrams, onchoose) {
       .sort((a, b) => b.part - a.part);
     return h(
       "details",
-      { name: "aspect", "data-aspect": aspect.label },
+      { name: "aspect", key: aspect.label, open: aspects.length === 1 },
       h(
         "summary",
         { class: "share" },

@@ -1,117 +1,93 @@
 // What a chosen point stands for: its region in both photographs, close up and in words.
 
-import { iconButton, notice } from "../base/controls.js";
-import { fill, h, turns } from "../base/dom.js";
+import { failure, iconButton } from "../base/controls.js";
+import { useLoad } from "../base/hooks.js";
+import { h, useMemo, useState } from "../base/preact.js";
 import { percent } from "../base/words.js";
-import { Viewer, extentOf } from "../pictures/viewer.js";
+import { extentOf } from "../pictures/polygons.js";
+import { Viewer, regionMarks } from "../pictures/viewer.js";
+import { clamped } from "../pictures/zoom.js";
 import { gap, isChoosable } from "./matching.js";
 
 const NAMES = ["Query", "Case"];
 const CLOSEST_ZOOM = 5;
+const WHOLE = { x: 0.5, y: 0.5, side: 1 };
 
-export class Structures {
-  #closeUps = NAMES.map((name) => new Viewer(`Close-up of the ${name.toLowerCase()}`));
-  #captions = NAMES.map(() => h("figcaption"));
-  #count = h("span", { class: "hint" });
-  #text = h("div", { class: "reading", role: "status" });
-  #nextTurn = turns();
-  #viewers;
-  #plot;
-  #subjects;
-  #shown;
-  #diagram;
-  #sides;
-  #tour = [];
-  #stop = 0;
+/**
+ * Follow the chosen `point` of a `diagram`'s `sides`: at first the most telling one. Its `pair` is
+ * the query's point and the case's, of which one only stands in if it has no partner.
+ */
+export function useStructure(subjects, diagram, sides) {
+  const tour = useMemo(() => (sides ? tourOf(sides) : []), [sides]);
+  const [picked, pick] = useState(null);
+  const point = picked?.tour === tour ? picked.point : tour[0];
+  const other = point && (point.partner ?? nearestAcross(point, sides));
+  const pair = point?.side === 1 ? [other, point] : [point, other];
+  const regionOf = (one, side) => one && subjects[side].region(diagram, one.row);
+  const regions = useLoad(() => Promise.all(pair.map(regionOf)), [point]);
+  return {
+    tour,
+    point,
+    other,
+    pair,
+    regions,
+    choose: (chosen) => pick({ tour, point: chosen }),
+    kindOf: (side) => (point && !point.partner && side !== point.side ? "stand-in" : ""),
+  };
+}
 
-  constructor(viewers, plot) {
-    [this.#viewers, this.#plot] = [viewers, plot];
-    const figure = (viewer, side) =>
-      h("figure", { class: NAMES[side].toLowerCase() }, viewer.element, this.#captions[side]);
-    const stepper = h(
+export function structures({ tour, point, other, pair, regions, choose, kindOf }, pictures) {
+  const stop = tour.findIndex((one) => one === point || one === point.partner);
+  const step = (direction) => () => point && choose(tour.at((stop + direction) % tour.length));
+  const closeUp = (picture, side) => {
+    const region = (point && (regions.value ?? (regions.pending && regions.last)))?.[side];
+    const { x, y, side: size } = region?.outline.length ? extentOf(region.outline) : WHOLE;
+    const zoom = clamped(Math.min(0.7 / size, CLOSEST_ZOOM), x, y);
+    const label = `Close-up of the ${NAMES[side].toLowerCase()}`;
+    const marks = regionMarks(region?.outline, picture.value?.aspect);
+    return h(
+      "figure",
+      { class: NAMES[side].toLowerCase() },
+      h(Viewer, { label, picture, zoom, kind: kindOf(side) }, marks),
+      h(
+        "figcaption",
+        {},
+        h("strong", { class: "legend" }, NAMES[side]),
+        region
+          ? `${percent(region.share)} of the lesion`
+          : point && !pair[side] && "No such structure",
+      ),
+    );
+  };
+  return h(
+    "section",
+    { class: "structures", "aria-busy": regions.pending },
+    h(
       "div",
-      { class: "joined" },
-      iconButton("back", "Previous structure", () => this.#step(-1)),
-      iconButton("forward", "Next structure", () => this.#step(1)),
-    );
-    this.element = h(
-      "section",
-      { class: "structures" },
-      h("div", { class: "toolbar" }, h("h3", {}, "Where it is"), this.#count, stepper),
-      h("div", { class: "close-ups" }, this.#closeUps.map(figure)),
-      this.#text,
-    );
-  }
+      { class: "toolbar" },
+      h("h3", {}, "Where it is"),
+      h("span", { class: "hint" }, point && `Structure ${stop + 1} of ${tour.length}`),
+      h(
+        "div",
+        { class: "joined" },
+        iconButton("back", "Previous structure", step(-1)),
+        iconButton("forward", "Next structure", step(1)),
+      ),
+    ),
+    h("div", { class: "close-ups" }, pictures.map(closeUp)),
+    h(
+      "div",
+      { class: "reading", role: "status" },
+      failure(regions) ?? (point && regions.value && reading(point, other)),
+    ),
+  );
+}
 
-  setSubjects(subjects) {
-    this.#subjects = subjects;
-    this.#shown = Promise.all(subjects.map((subject, side) => this.#closeUps[side].show(subject)));
-    this.clear();
-  }
-
-  clear() {
-    this.#nextTurn();
-    this.#tour = [];
-    for (const viewer of [...this.#viewers, ...this.#closeUps]) viewer.mark([]);
-    for (const element of [this.#count, this.#text, ...this.#captions]) fill(element);
-  }
-
-  setDiagram(diagram, sides) {
-    [this.#diagram, this.#sides] = [diagram, sides];
-    this.#tour = tourOf(sides);
-    if (this.#tour.length) this.choose(this.#tour[0]);
-  }
-
-  async choose(point) {
-    const isLatest = this.#nextTurn();
-    const other = point.partner ?? this.#nearestAcross(point);
-    const pair = point.side === 0 ? [point, other] : [other, point];
-    this.#stop = this.#tour.findIndex((stop) => stop === point || stop === point.partner);
-    this.#plot.highlight(point.partner ? pair : [point]);
-    fill(this.#count, `Structure ${this.#stop + 1} of ${this.#tour.length}`);
-    this.element.ariaBusy = "true";
-    try {
-      const regionOf = (one, side) => one && this.#subjects[side].region(this.#diagram, one.row);
-      const [regions] = await Promise.all([Promise.all(pair.map(regionOf)), this.#shown]);
-      if (!isLatest()) return;
-      regions.forEach((region, side) =>
-        this.#showRegion(side, pair[side], region, !point.partner && side !== point.side),
-      );
-      fill(this.#text, reading(point, other));
-    } catch (error) {
-      if (!isLatest()) return;
-      for (const side of [0, 1]) this.#showRegion(side, null, null, false);
-      fill(this.#text, notice("error", error.message));
-    }
-    this.element.ariaBusy = "false";
-  }
-
-  #step(direction) {
-    if (this.#tour.length) this.choose(this.#tour.at((this.#stop + direction) % this.#tour.length));
-  }
-
-  #nearestAcross(point) {
-    const others = this.#sides[1 - point.side].filter(
-      (one) => one.isProminent && gap(one, point) < Infinity,
-    );
-    return others.sort((a, b) => gap(a, point) - gap(b, point))[0];
-  }
-
-  #showRegion(side, point, region, isStandIn) {
-    const [closeUp, outline] = [this.#closeUps[side], region?.outline ?? []];
-    for (const viewer of [this.#viewers[side], closeUp]) {
-      viewer.mark(outline);
-      viewer.element.classList.toggle("stand-in", isStandIn);
-    }
-    const { x, y, side: size } = outline.length ? extentOf(outline) : { x: 0.5, y: 0.5, side: 1 };
-    closeUp.zoom.set(Math.min(0.7 / size, CLOSEST_ZOOM), x, y);
-    const name = h("strong", { class: "legend" }, NAMES[side]);
-    fill(
-      this.#captions[side],
-      name,
-      region ? `${percent(region.share)} of the lesion` : !point && "No such structure",
-    );
-  }
+function nearestAcross(point, sides) {
+  const others = sides[1 - point.side].filter(
+    (one) => one.isProminent && gap(one, point) < Infinity,
+  );
+  return others.sort((a, b) => gap(a, point) - gap(b, point))[0];
 }
 
 /**

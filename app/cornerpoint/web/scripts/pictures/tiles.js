@@ -1,55 +1,66 @@
 // Small pictures of stored cases.
 
-import { fill, h, showBlob } from "../base/dom.js";
+import { useLoad, useUrl } from "../base/hooks.js";
 import { icon } from "../base/icons.js";
+import { h, useState } from "../base/preact.js";
+import { StoredCase } from "../base/subjects.js";
 import { diagnosisOf } from "../base/words.js";
 
 /** A grid of larger photographs would take a tablet's whole memory. */
 const SHARPENED_PIXELS = 4e6;
 
 /** With `sharpens`, the photograph replaces a thumbnail that is too coarse for its place. */
-export function tilePicture(stored, { sharpens = false } = {}) {
-  const image = h("img", { alt: "" });
-  const element = h("span", { class: "tile-picture", "data-state": "loading" });
-  const lacks = (text) => {
-    element.dataset.state = "absent";
-    fill(element, h("span", { class: "placeholder" }, icon("photograph"), text));
+export function Thumbnail({ stored, sharpens, pending }) {
+  const [isCoarse, setCoarse] = useState(false);
+  const small = useLoad(() => stored?.thumbnail(), [stored?.pictureKey]);
+  const large = useLoad(() => isCoarse && stored?.picture(), [stored?.pictureKey, isCoarse]);
+  const src = useUrl(large.value || small.value);
+  const onload = ({ target }) => {
+    const { width, height } = stored.record.picture;
+    const isStretched = target.clientWidth * devicePixelRatio > 1.1 * target.naturalWidth;
+    if (sharpens && isStretched && width * height <= SHARPENED_PIXELS) setCoarse(true);
   };
-  const load = async () => {
-    const thumbnail = await stored.thumbnail();
-    if (!thumbnail) return lacks("No photograph");
-    await showBlob(image, thumbnail);
-    fill(element, image).dataset.state = "shown";
-    const { width, height } = (await stored.record()).picture;
-    const isCoarse = element.clientWidth * devicePixelRatio > 1.1 * image.naturalWidth;
-    if (sharpens && isCoarse && width * height <= SHARPENED_PIXELS) {
-      await showBlob(image, await stored.picture());
-    }
-  };
-  load().catch(() => image.isConnected || lacks("The picture cannot be shown"));
-  return element;
-}
-
-export function caption(record, details = record.id) {
-  const diagnosis = diagnosisOf(record);
+  const shown = pending || small.pending ? "loading" : src ? "shown" : "absent";
+  const why = small.error || !stored ? "The picture cannot be shown" : "No photograph";
   return h(
     "span",
-    { class: "caption" },
-    h("strong", { title: diagnosis, class: !record.diagnosis && "dim" }, diagnosis),
-    h("small", { title: details }, details),
+    { class: "tile-picture", "data-state": shown },
+    shown === "shown" && h("img", { alt: "", src, onload }),
+    shown === "absent" && h("span", { class: "placeholder" }, icon("photograph"), why),
   );
 }
 
-export function tile(stored, record, onclick) {
-  const content = [tilePicture(stored), caption(record)];
-  return h("li", {}, h("button", { type: "button", class: "tile", onclick }, content));
+export function caption(record, ...lines) {
+  return h(
+    "span",
+    { class: "caption" },
+    h("strong", { class: record.diagnosis ? null : "dim" }, diagnosisOf(record)),
+    lines.map((text) => text && h("small", {}, text)),
+  );
+}
+
+/** `onopen` gets a case's id. */
+export function tiles(label, records, onopen) {
+  const tile = (record) =>
+    h(
+      "li",
+      { key: record.id },
+      h(
+        "button",
+        { type: "button", class: "tile", onclick: () => onopen(record.id) },
+        h(Thumbnail, { stored: new StoredCase(record) }),
+        caption(record, record.id),
+      ),
+    );
+  const attributes = { class: "tiles", "aria-label": label, style: tileShape(records) };
+  return h("ul", attributes, records.map(tile));
 }
 
 /** Shape a grid's tiles like its typical photograph, so that none needs bars or cropping. */
-export function shapeTiles(grid, records) {
+export function tileShape(records) {
   const aspects = records.flatMap(({ picture }) =>
     picture ? [picture.width / picture.height] : [],
   );
   const median = aspects.sort((a, b) => a - b)[aspects.length >> 1];
-  if (median) grid.style.setProperty("--aspect", Math.min(Math.max(median, 1), 1.6));
+  return median ? { "--aspect": String(Math.min(Math.max(median, 1), 1.6)) } : {};
 }

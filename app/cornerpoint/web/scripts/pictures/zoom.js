@@ -1,7 +1,7 @@
 // A zoom that several viewers can share, and the gestures that change it.
 
 import { iconButton } from "../base/controls.js";
-import { h } from "../base/dom.js";
+import { h, useMemo } from "../base/preact.js";
 
 const GREATEST = 16;
 const STEP = 1.5;
@@ -9,17 +9,20 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 const within = (value, low, high) => Math.min(Math.max(value, low), high);
 
-/** `x` and `y` are the middle of the view, as shares of the frame. */
-export class Zoom extends EventTarget {
+/** Return a zoom that shows nothing beyond the frame. `x` and `y` are its middle, as shares of that. */
+export function clamped(wanted, x, y) {
+  const scale = within(wanted, 1, GREATEST);
+  const margin = 0.5 / scale;
+  return { scale, x: within(x, margin, 1 - margin), y: within(y, margin, 1 - margin) };
+}
+
+class Zoom extends EventTarget {
   scale = 1;
   x = 0.5;
   y = 0.5;
 
   set(scale, x, y) {
-    this.scale = within(scale, 1, GREATEST);
-    const margin = 0.5 / this.scale;
-    this.x = within(x, margin, 1 - margin);
-    this.y = within(y, margin, 1 - margin);
+    Object.assign(this, clamped(scale, x, y));
     this.dispatchEvent(new Event("change"));
   }
 
@@ -38,6 +41,10 @@ export class Zoom extends EventTarget {
   }
 }
 
+export function useZoom() {
+  return useMemo(() => new Zoom(), []);
+}
+
 export function zoomButtons(zoom) {
   return h(
     "div",
@@ -48,17 +55,21 @@ export function zoomButtons(zoom) {
   );
 }
 
+/** Return where a pointer is on a viewer's canvas, as shares of the frame. */
+export function pointOf(canvas, { clientX, clientY }) {
+  const toFrame = canvas.querySelector(".frame").getScreenCTM().inverse();
+  const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(toFrame);
+  return [x, y];
+}
+
 /** Wheel, pinch and keys zoom. One pointer pans, unless it is needed for drawing. */
-export function followGestures(viewer, { pans = true } = {}) {
-  const { canvas, zoom } = viewer;
+export function followGestures(canvas, zoom, pans) {
   const pointers = new Map();
-  canvas.tabIndex = 0;
-  canvas.classList.add(pans ? "pans" : "draws");
   canvas.addEventListener(
     "wheel",
     (event) => {
       event.preventDefault();
-      zoom.by(Math.exp(-within(event.deltaY, -100, 100) / 300), viewer.pointOf(event));
+      zoom.by(Math.exp(-within(event.deltaY, -100, 100) / 300), pointOf(canvas, event));
     },
     { passive: false },
   );
@@ -77,10 +88,10 @@ export function followGestures(viewer, { pans = true } = {}) {
     if (other) {
       const gap = (one) =>
         Math.hypot(one.clientX - other.clientX, one.clientY - other.clientY) || 1;
-      zoom.by(gap(event) / gap(before), viewer.pointOf(other));
+      zoom.by(gap(event) / gap(before), pointOf(canvas, other));
     }
     if (other || pans) {
-      const [from, to] = [viewer.pointOf(before), viewer.pointOf(event)];
+      const [from, to] = [pointOf(canvas, before), pointOf(canvas, event)];
       zoom.move((from[0] - to[0]) / pointers.size, (from[1] - to[1]) / pointers.size);
     }
   });
@@ -97,7 +108,7 @@ export function followGestures(viewer, { pans = true } = {}) {
   if (pans) {
     canvas.addEventListener("dblclick", (event) => {
       if (zoom.scale > 1) zoom.reset();
-      else zoom.by(3, viewer.pointOf(event));
+      else zoom.by(3, pointOf(canvas, event));
     });
   }
 }

@@ -1,71 +1,58 @@
 // Narrowing a search by diagnosis and metadata.
 
-import { button, field, loading, notice, select, textInput } from "../base/controls.js";
-import { fill, h } from "../base/dom.js";
-import { diagnosedCount } from "../base/session.js";
-import { capitalized, valueText } from "../base/words.js";
+import { LateInput, button, chip, failure, field, loading, select } from "../base/controls.js";
+import { useLoad } from "../base/hooks.js";
+import { h } from "../base/preact.js";
+import { collection, diagnosedCount, revision } from "../base/session.js";
+import { labelOf, valueText } from "../base/words.js";
+import { surroundings } from "./answers.js";
+import { NO_FILTERS, changeSearch, search } from "./searches.js";
 
 const FIELDS = 12;
-const LISTED_VALUES = 24;
 
-export function filterCount({ filter, lesion_id: lesion }) {
-  const parts = [filter.diagnosis, lesion, ...Object.keys(filter.metadata ?? {})];
-  return parts.filter(Boolean).length;
-}
+const change = (changes) => changeSearch({ filters: { ...search().filters, ...changes } });
 
-/** Fill `panel`. The metadata on offer is what cases near the subject have. */
-export async function showFilters(panel, inquiry, collection) {
-  fill(panel, loading("Looking at the cases…"));
-  let nearby;
-  try {
-    nearby = await inquiry.surroundings();
-  } catch (error) {
-    return fill(panel, notice("error", error.message));
-  }
-  const boxes = Object.keys(collection.diagnoses).map((value) =>
-    h("input", { type: "checkbox", value }),
-  );
-  const conditions = [...valuesByField(nearby)]
-    .slice(0, FIELDS)
-    .map(([name, values]) => condition(name, values));
-  const lesion = textInput({ placeholder: "Lesion id" });
-  const undiagnosed = h("input", { type: "checkbox" });
-  const diagnosed = diagnosedCount(collection);
-
-  const apply = () => {
-    const diagnoses = boxes.filter((box) => box.checked).map((box) => box.value);
-    const metadata = conditions
-      .map(({ name, read }) => [name, read()])
-      .filter(([, wanted]) => wanted !== null);
-    const filter = {
-      diagnosis: diagnoses.length ? diagnoses : null,
-      labeled: (diagnosed > 0 && !undiagnosed.checked) || null,
-      metadata: Object.fromEntries(metadata),
-    };
-    inquiry.search({ filter, lesion_id: lesion.value.trim() || null });
+export function Filters({ subject }) {
+  const { filters } = search();
+  const nearby = useLoad(() => surroundings(subject), [], revision());
+  const diagnosed = diagnosedCount(collection());
+  const diagnosis = (name) => {
+    const others = filters.diagnoses.filter((other) => other !== name);
+    const choose = (isChosen) => change({ diagnoses: isChosen ? [...others, name] : others });
+    return chip(name, filters.diagnoses.includes(name), choose);
   };
-  const clear = () => {
-    element.reset();
-    apply();
-  };
-  const chips = boxes.map((box) => h("label", { class: "chip" }, box, box.value));
-  const element = h(
-    "form",
-    { onchange: apply, onsubmit: (event) => event.preventDefault() },
-    chips.length > 0 &&
-      h("fieldset", {}, h("legend", {}, "Diagnosis"), h("div", { class: "row" }, chips)),
+  const names = [...new Set([...Object.keys(collection().diagnoses), ...filters.diagnoses])];
+  const leaveOut = { value: filters.leaveOut, ontext: (text) => change({ leaveOut: text }) };
+  return h(
+    "div",
+    { class: "filters stack", id: "filters" },
+    names.length > 0 &&
+      h(
+        "fieldset",
+        {},
+        h("legend", {}, "Diagnosis"),
+        h("div", { class: "row" }, names.map(diagnosis)),
+      ),
     h(
       "div",
       { class: "row conditions" },
-      conditions.map((one) => one.element),
-      field("Leave out earlier visits of", lesion),
+      valuesByField(nearby.value ?? [])
+        .slice(0, FIELDS)
+        .map(([name, values]) => condition(name, values)),
+      field(
+        "Leave out earlier visits of",
+        h(LateInput, { ...leaveOut, placeholder: "Case or lesion id", maxlength: 256 }),
+      ),
       diagnosed > 0 &&
-        diagnosed < collection.count &&
-        h("label", { class: "chip" }, undiagnosed, "Include cases without a diagnosis"),
-      button("Clear filters", clear, { class: "quiet" }),
+        diagnosed < collection().count &&
+        chip("Include cases without a diagnosis", filters.withUndiagnosed, (withUndiagnosed) =>
+          change({ withUndiagnosed }),
+        ),
+      button("Clear filters", () => change(NO_FILTERS), { class: "quiet" }),
     ),
+    nearby.pending && loading("Looking at the cases…"),
+    failure(nearby),
   );
-  return fill(panel, element);
 }
 
 function valuesByField(cases) {
@@ -78,39 +65,26 @@ function valuesByField(cases) {
     .map(([name, values]) => [name, [...values]]);
 }
 
-/** Return a field's control, and `read`, which gives its condition or null. */
 function condition(name, values) {
-  const label = capitalized(name.replaceAll("_", " "));
-  if (values.filter((value) => typeof value === "number").length > values.length / 2) {
-    const bound = (word) =>
-      h("input", {
-        type: "number",
-        step: "any",
-        placeholder: word,
-        "aria-label": `${label} ${word}`,
-      });
-    const bounds = { gte: bound("from"), lte: bound("to") };
-    const read = () => {
-      const given = Object.entries(bounds).filter(([, input]) => input.value !== "");
-      return given.length
-        ? Object.fromEntries(given.map(([side, input]) => [side, input.valueAsNumber]))
-        : null;
-    };
-    const inputs = h("div", { class: "bounds" }, bounds.gte, "–", bounds.lte);
-    return { name, read, element: h("fieldset", {}, h("legend", {}, label), inputs) };
-  }
-  if (values.length > LISTED_VALUES) {
-    const input = textInput({ placeholder: "Any" });
-    return { name, read: () => input.value.trim() || null, element: field(label, input) };
-  }
-  values.sort();
-  const choice = select(
-    [["", "Any"], ...values.map((value, index) => [index, valueText(value)])],
-    "",
-  );
-  return {
-    name,
-    read: () => (choice.value ? values[choice.value] : null),
-    element: field(label, choice),
+  const [label, wanted] = [labelOf(name), new Map(search().filters.metadata).get(name)];
+  const set = (value) => {
+    const others = search().filters.metadata.filter(([other]) => other !== name);
+    change({ metadata: value === null ? others : [...others, [name, value]] });
   };
+  if (values.filter((value) => typeof value === "number").length > values.length / 2) {
+    const bound = (side, placeholder) => {
+      const ontext = (text) => {
+        const { [side]: _, ...bounds } = wanted ?? {};
+        if (text) bounds[side] = Number(text);
+        set(Object.keys(bounds).length ? bounds : null);
+      };
+      const named = { placeholder, "aria-label": `${label} ${placeholder}` };
+      return h(LateInput, { type: "number", step: "any", value: wanted?.[side], ontext, ...named });
+    };
+    const inputs = h("div", { class: "bounds" }, bound("gte", "from"), "–", bound("lte", "to"));
+    return h("fieldset", {}, h("legend", {}, label), inputs);
+  }
+  const choices = [...new Set([...values, wanted ?? []].flat())].sort();
+  const labeled = choices.map((value) => [value, valueText(value)]);
+  return field(label, select([[null, "Any"], ...labeled], wanted, set));
 }

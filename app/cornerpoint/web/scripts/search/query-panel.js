@@ -1,63 +1,69 @@
 // The subject of a search: its picture, its outline, and what can be done with it.
 
-import { button, notice } from "../base/controls.js";
-import { fill, h } from "../base/dom.js";
-import { mayWrite } from "../base/session.js";
-import { Photograph } from "../base/subjects.js";
-import { caseLine, diagnosisOf } from "../base/words.js";
-import { addCase } from "../collection/add-case.js";
-import { redrawOutline } from "../pictures/outline-editor.js";
-import { Viewer, outlineToggle } from "../pictures/viewer.js";
-import { followGestures } from "../pictures/zoom.js";
+import { call, route } from "../base/api.js";
+import { button, notice, textButton } from "../base/controls.js";
+import { useLoad } from "../base/hooks.js";
+import { openDialog } from "../base/place.js";
+import { h } from "../base/preact.js";
+import { mayWrite, revision } from "../base/session.js";
+import { storedCase } from "../base/subjects.js";
+import { diagnosisOf, dotted, factsOf } from "../base/words.js";
+import { outlineButtons, outlineWarnings } from "../pictures/outline-tools.js";
+import { Viewer, useOutline, usePicture } from "../pictures/viewer.js";
+import { useZoom } from "../pictures/zoom.js";
+import { replaceSubject } from "./searches.js";
 
-/** `onreplaced` gets the subject once it has been redrawn or stored. */
-export function queryPanel(subject, onreplaced) {
-  const isPhotograph = subject instanceof Photograph;
-  const viewer = new Viewer("The query");
-  const [labels, tools, warnings] = [
-    h("small"),
-    h("div", { class: "row" }),
-    h("div", { class: "stack" }),
-  ];
-  followGestures(viewer);
-  viewer.show(subject).then((found) => {
-    if (!viewer.isShown) return;
-    const redraw = () => redrawOutline(subject, onreplaced);
-    fill(
-      tools,
-      found && outlineToggle(),
-      (isPhotograph || mayWrite()) &&
-        button(found ? "Redraw" : "Draw the outline", redraw, { glyph: "draw" }),
-      found &&
-        isPhotograph &&
-        mayWrite() &&
-        button("Add case…", () => addCase(subject, onreplaced), { glyph: "plus" }),
-    );
-    fill(
-      warnings,
-      found?.picture.warnings.map((text) => notice("warning", text)),
-    );
-  });
-  if (isPhotograph) fill(labels, "Not stored");
-  else {
-    const describe = (record) => caseLine(diagnosisOf(record), record);
-    subject.record().then(
-      (record) => (labels.textContent = labels.title = describe(record)),
-      () => {},
-    ); // The search says why.
-  }
-  const title = h(
-    "div",
-    { class: "query-title" },
-    h("h2", { title: subject.title }, subject.title),
-    labels,
-  );
+/** A copy is among this many nearest, even if it was stored with another outline. */
+const COPY_AMONG = 3;
+const SAME_DISTANCE = 1e-4;
+
+export function QueryPanel({ subject }) {
+  const { token, record } = subject;
+  const [picture, outline, zoom] = [usePicture(subject), useOutline(subject), useZoom()];
+  const copy = useLoad(() => token && storedCopy(subject), [token], revision()).value;
+  const labels = record
+    ? dotted(diagnosisOf(record), record.lesion_id && `lesion ${record.lesion_id}`, factsOf(record))
+    : !copy && "Not stored";
+  const add = () => openDialog({ add: token });
   return h(
     "section",
-    { class: "query", "aria-label": "Query" },
-    title,
-    viewer.element,
-    tools,
-    warnings,
+    { class: "query", "aria-label": "Query", "aria-busy": outline.busy },
+    h("div", { class: "query-title" }, h("h2", {}, subject.title), h("small", {}, labels)),
+    h(Viewer, {
+      label: "The query",
+      picture,
+      outline: outline.value?.outline,
+      zoom,
+      gestures: "pans",
+    }),
+    h(
+      "div",
+      { class: "row" },
+      outlineButtons(subject, picture, outline),
+      token && outline.value && mayWrite() && button("Add case…", add, { glyph: "plus" }),
+      record && mayWrite() && button("Correct…", () => openDialog({ open: record.id })),
+    ),
+    h(
+      "div",
+      { class: "stack" },
+      outlineWarnings(outline),
+      copy &&
+        notice(
+          "warning",
+          `This photograph is stored already, as ${copy}, so it finds itself. `,
+          textButton("Search from that case", () => replaceSubject({ case: copy })),
+        ),
+    ),
   );
+}
+
+/** Resolve to the id of a case that has this very photograph, if there is one. */
+async function storedCopy(photograph) {
+  const { vectors, picture } = await photograph.described();
+  const query = { vectors, limit: COPY_AMONG };
+  const { neighbors } = await call("POST", route(photograph.collection, "search"), query);
+  const cases = await Promise.all(neighbors.map(({ id }) => storedCase(id)));
+  const isCopy = ({ distance }, index) =>
+    distance < SAME_DISTANCE || cases[index].record.picture?.digest === picture.digest;
+  return neighbors.find(isCopy)?.id;
 }

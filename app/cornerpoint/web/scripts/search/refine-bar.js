@@ -1,44 +1,46 @@
 // The bar below the neighbors: the votes so far, their keys, and the button that applies them.
 
 import { button } from "../base/controls.js";
-import { fill, h } from "../base/dom.js";
-import { session } from "../base/session.js";
+import { h } from "../base/preact.js";
+import { state } from "../base/state.js";
 import { counted } from "../base/words.js";
+import { hasFreshVotes, search } from "./searches.js";
+import { lessonState } from "./teaching.js";
+import { clearVotes, refine } from "./voting.js";
 
-/** Call `update` after any change of the result. */
-export function refineBar(inquiry) {
-  const refine = () => inquiry.hasFreshVotes && !inquiry.busy && inquiry.refine();
-  const text = h("p");
-  const clearVotes = () => {
-    start.focus(); // The button that has the focus is about to be hidden.
-    inquiry.clearVotes();
-  };
-  const clear = button("Clear votes", clearVotes, { class: "quiet" });
-  const start = button("Refine", refine, { class: "primary" });
-  const key = (letter, meaning) => h("span", {}, h("kbd", {}, letter), meaning);
-  const keys = h(
-    "p",
-    { class: "keys hint" },
-    key("←→", "case"),
-    key("S", "shape"),
-    key("C", "color"),
-    key("T", "texture"),
-    key("A", "all"),
-    key("N", "none"),
-    key("R", "refine"),
-  );
-  const update = () => {
-    const count = inquiry.votes.size;
-    const teaches = session.profile ? `, which teach ${session.profile}` : "";
-    fill(
-      text,
-      count
-        ? `Votes on ${counted(count, "case")}${teaches}`
+const KEYS = {
+  "←→": "case",
+  S: "shape",
+  C: "color",
+  T: "texture",
+  A: "all",
+  N: "none",
+  R: "refine",
+};
+const LESSON = {
+  saved: "saved to",
+  saving: "being saved to",
+  unsaved: "which Refine will save to",
+};
+
+export function refineBar(subject) {
+  const [{ votes, applied }, lesson] = [search(), lessonState()];
+  const key = ([letter, meaning]) => h("span", {}, h("kbd", {}, letter), meaning);
+  const taught = state.profile ? `, ${LESSON[lesson]} ${state.profile}` : "";
+  const isIdle = !hasFreshVotes() && lesson !== "unsaved";
+  return h(
+    "div",
+    { class: "refine-bar", "aria-busy": lesson === "saving" },
+    h(
+      "p",
+      {},
+      votes.length
+        ? `Votes on ${counted(votes.length, "case")}${taught}`
         : "Mark what looks alike, then refine.",
-    );
-    clear.hidden = !count && !inquiry.isRefined;
-    start.ariaDisabled = String(!inquiry.hasFreshVotes);
-  };
-  inquiry.addEventListener("vote", update);
-  return { element: h("div", { class: "refine-bar" }, text, keys, clear, start), update, refine };
+    ),
+    h("p", { class: "keys hint" }, Object.entries(KEYS).map(key)),
+    votes.length + applied.length > 0 &&
+      button("Clear votes", () => clearVotes(subject), { class: "quiet" }),
+    button("Refine", () => refine(subject), { class: "primary", "aria-disabled": isIdle }),
+  );
 }

@@ -1,23 +1,23 @@
 // The diagnoses among the neighbors, beside their rates in the whole collection.
 
-import { h } from "../base/dom.js";
+import { bar, hint } from "../base/controls.js";
+import { h } from "../base/preact.js";
 import { counted, percent } from "../base/words.js";
 
 const ROWS = 8;
 const total = (counts) => [...counts.values()].reduce((sum, count) => sum + count, 0);
 
-export function tally(inquiry, collection) {
+export function tally({ unrefined, isRefined, filters }, collection) {
   const heading = h("h2", {}, "Diagnoses of the nearest cases");
-  const note = (text) => h("p", { class: "hint" }, text);
-  if (inquiry.options.filter.diagnosis) {
+  if (filters.diagnoses.length) {
     return [
       heading,
-      note("Not counted under a filter on diagnosis: the count would only echo it."),
+      hint("Not counted under a filter on diagnosis: the count would only echo it."),
     ];
   }
-  const near = new Map(Object.entries(inquiry.result.diagnoses));
+  const near = new Map(Object.entries(unrefined.diagnoses));
   const everywhere = new Map(Object.entries(collection.diagnoses));
-  if (!near.size) return [heading, note("None of these cases has a diagnosis.")];
+  if (!near.size) return [heading, hint("None of these cases has a diagnosis.")];
 
   const absent = [...everywhere.keys()].filter((name) => !near.has(name));
   absent.sort((a, b) => everywhere.get(b) - everywhere.get(a));
@@ -28,13 +28,9 @@ export function tally(inquiry, collection) {
     const base = (everywhere.get(name) ?? 0) / (total(everywhere) || 1);
     return h(
       "tr",
-      { class: !count && "dim" },
+      { class: count ? null : "dim" },
       h("th", { scope: "row" }, name),
-      h(
-        "td",
-        { class: "wide" },
-        h("span", { class: "bar marked", "--value": count / total(near), "--mark": base }),
-      ),
+      h("td", { class: "wide" }, bar(count / total(near), { mark: base })),
       h("td", {}, count),
       h("td", { class: "dim" }, percent(base)),
     );
@@ -42,11 +38,7 @@ export function tally(inquiry, collection) {
   const head = h(
     "tr",
     {},
-    h(
-      "th",
-      { colspan: 2, scope: "col" },
-      inquiry.isRefined ? "Counted before your votes" : "Diagnosis",
-    ),
+    h("th", { colspan: 2, scope: "col" }, isRefined ? "Counted before your votes" : "Diagnosis"),
     h("th", { scope: "col" }, `of ${total(near)}`),
     h(
       "th",

@@ -1,10 +1,12 @@
-// The buttons and keys that say in which aspects a case looks like the query.
+// Saying in which aspects a case looks like the query, and refining the result by that.
 
-import { button, iconButton, press } from "../base/controls.js";
-import { h } from "../base/dom.js";
+import { button, iconButton } from "../base/controls.js";
+import { h } from "../base/preact.js";
 import { ASPECTS, capitalized } from "../base/words.js";
+import { changeSearch, hasFreshVotes, search, voteOn } from "./searches.js";
+import { teach } from "./teaching.js";
 
-const KEYS = new Map([
+export const VOTE_KEYS = new Map([
   ["a", "all"],
   ["s", "shape"],
   ["c", "color"],
@@ -29,30 +31,36 @@ function toggled(vote, choice) {
   return isChosen(next, "none") ? null : next;
 }
 
-function choose(inquiry, id, choice) {
-  inquiry.vote(id, toggled(inquiry.votes.get(id), choice));
+export function castVote(subject, id, choice) {
+  const vote = toggled(voteOn(id), choice);
+  const others = search().votes.filter((one) => one.id !== id);
+  changeSearch({ votes: vote ? [...others, { id, ...vote }] : others });
+  teach(subject);
 }
 
-export function voteByKey(inquiry, id, key) {
-  if (KEYS.has(key)) choose(inquiry, id, KEYS.get(key));
+export function refine(subject) {
+  const { votes, shown } = search();
+  if (hasFreshVotes()) changeSearch({ applied: votes, seen: shown });
+  teach(subject);
 }
 
-/** Call `update` after any vote. */
-export function voteButtons(inquiry, id) {
-  const chooser = (choice) => () => choose(inquiry, id, choice);
+export function clearVotes(subject) {
+  changeSearch({ votes: [], applied: [] });
+  teach(subject);
+}
+
+export function voteButtons(subject, id) {
+  const control = (choice) => ({ "aria-pressed": isChosen(voteOn(id), choice) });
+  const chooser = (choice) => () => castVote(subject, id, choice);
   const aspectButton = (aspect) => {
     const title = `Alike in ${aspect} (${aspect[0].toUpperCase()})`;
-    return [aspect, button(capitalized(aspect), chooser(aspect), { title })];
+    return button(capitalized(aspect), chooser(aspect), { title, ...control(aspect) });
   };
-  const buttons = new Map([
-    ["all", iconButton("alike", "Alike in all three", chooser("all"))],
-    ...ASPECTS.map(aspectButton),
-    ["none", iconButton("unlike", "Not alike", chooser("none"))],
-  ]);
-  const update = () => {
-    for (const [choice, one] of buttons) press(one, isChosen(inquiry.votes.get(id), choice));
-  };
-  update();
-  const attributes = { class: "votes joined", role: "group", "aria-label": `Vote on ${id}` };
-  return { element: h("div", attributes, [...buttons.values()]), update };
+  return h(
+    "div",
+    { class: "votes joined", role: "group", "aria-label": `Vote on ${id}` },
+    iconButton("alike", "Alike in all three", chooser("all"), control("all")),
+    ASPECTS.map(aspectButton),
+    iconButton("unlike", "Not alike", chooser("none"), control("none")),
+  );
 }

@@ -1,15 +1,16 @@
 // What the search weighs, and how votes or a profile moved that.
 
-import { h } from "../base/dom.js";
+import { bar } from "../base/controls.js";
+import { h } from "../base/preact.js";
 import { aspectsOf } from "../base/traits.js";
 import { percent } from "../base/words.js";
 
 const MOVERS = 3;
 
-export function weights(inquiry, collection, profile) {
-  const before = aspectsOf(collection, inquiry.unrefined);
-  const after = aspectsOf(collection, inquiry.result);
-  if (after.length < 2 && !inquiry.isRefined) return null; // One aspect always weighs 100%.
+export function weights({ unrefined, result, isRefined }, collection, profile) {
+  const before = aspectsOf(collection, unrefined);
+  const after = aspectsOf(collection, result);
+  if (after.length < 2 && !isRefined) return null; // One aspect always weighs 100%.
   const earlier = new Map(
     before.flatMap((group) => group.traits).map(({ key, weight }) => [key, weight]),
   );
@@ -19,15 +20,7 @@ export function weights(inquiry, collection, profile) {
       "tr",
       {},
       h("th", { scope: "row" }, label),
-      h(
-        "td",
-        { class: "wide" },
-        h("span", {
-          class: moved ? "bar plain marked" : "bar plain",
-          "--value": weight,
-          "--mark": was,
-        }),
-      ),
+      h("td", { class: "wide" }, bar(weight, { kind: "plain", mark: moved ? was : null })),
       h("td", {}, moved && h("span", { class: "dim" }, `${percent(was)} → `), percent(weight)),
     );
   };
@@ -39,7 +32,7 @@ export function weights(inquiry, collection, profile) {
     .slice(0, MOVERS);
   const source = profile ? `Weights of ${profile}` : "Weights";
   return [
-    h("h2", {}, inquiry.isRefined ? "How your votes moved the weights" : source),
+    h("h2", {}, isRefined ? "How your votes moved the weights" : source),
     h(
       "table",
       { class: "figures weights" },

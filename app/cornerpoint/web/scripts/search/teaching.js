@@ -1,0 +1,82 @@
+// Keeping the chosen profile in step with a search's votes.
+
+import { call, route } from "../base/api.js";
+import { collection } from "../base/session.js";
+import { state } from "../base/state.js";
+import { warn } from "../base/toasts.js";
+import { areSameVotes, changeSearch, search, searchName } from "./searches.js";
+
+/** Votes are saved in the order in which they were cast. */
+let saved = Promise.resolve();
+
+/** Weights mean nothing under another descriptor. */
+export function lessonName() {
+  return JSON.stringify([collection().descriptor_id, state.profile]);
+}
+
+function changeLesson(name, lesson, changes) {
+  const { lessons } = search(name);
+  changeSearch({ lessons: { ...lessons, [lesson]: { ...lessons[lesson], ...changes } } }, name);
+}
+
+/**
+ * Resolve to the profile's weights as they were when this search began. Every round starts from
+ * them, so "before your votes" stays what was shown, however much the profile learns meanwhile.
+ */
+export async function startingWeights(subject, name) {
+  const [{ profile }, lesson] = [state, lessonName()];
+  if (!profile) return null;
+  if (!search(name).lessons[lesson]?.weights) {
+    const query = { ...(await subject.query()), profile, limit: 1 };
+    const { weights } = await call("POST", route(subject.collection, "search"), query);
+    changeLesson(name, lesson, { weights, ...search(name).lessons[lesson] });
+  }
+  return search(name).lessons[lesson].weights;
+}
+
+/** "saved", "saving" or "unsaved". */
+export function lessonState() {
+  const { votes = [], wanted } = search().lessons[lessonName()] ?? {};
+  if (!state.profile || areSameVotes(votes, search().votes)) return "saved";
+  return wanted && areSameVotes(wanted, search().votes) ? "saving" : "unsaved";
+}
+
+/** Make the search's votes the profile's votes on its subject. */
+export function teach(subject) {
+  const [{ profile, secret }, name, lesson, { votes }] = [
+    state,
+    searchName(),
+    lessonName(),
+    search(),
+  ];
+  if (!profile) return;
+  changeLesson(name, lesson, { wanted: votes });
+  const isWanted = () => search(name).lessons[lesson]?.wanted === votes;
+  const send = (query, some) =>
+    call(
+      "POST",
+      route(subject.collection, "feedback"),
+      { ...query, votes: some, profile, limit: 1 },
+      { secret },
+    );
+  const save = async () => {
+    if (!isWanted()) return;
+    const query = await subject.query();
+    if (votes.length) await send(query, votes);
+    if (secret === state.secret) changeLesson(name, lesson, { query, votes });
+  };
+  saved = saved.then(save).catch((error) => {
+    if (!isWanted()) return;
+    changeLesson(name, lesson, { wanted: null });
+    warn(`Your votes were not saved to ${profile}. ${error.message}`);
+  });
+}
+
+/** After the profile was reset, every search starts from its new weights. */
+export function forgetLessons() {
+  const lesson = lessonName();
+  for (const [name, { lessons }] of Object.entries(state.searches)) {
+    const resets = (lessons[lesson]?.resets ?? 0) + 1;
+    changeSearch({ lessons: { ...lessons, [lesson]: { resets } } }, name);
+  }
+}
