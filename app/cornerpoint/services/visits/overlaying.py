@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from cornerpoint.arrays import FloatArray
+from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.descriptor.distance import Distance
 from cornerpoint.imaging.alignment import align
 from cornerpoint.imaging.alignment_windows import scale_of
@@ -10,10 +10,10 @@ from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.learning.votes import ASPECTS
 from cornerpoint.schemas.cases import Case
 from cornerpoint.schemas.visits import Alignment, Overlay
-from cornerpoint.services.cases.cases import shown, stored_case
+from cornerpoint.services.cases import cases
 from cornerpoint.services.cases.outlines import stored_lesion
-from cornerpoint.services.runtime.service import Service, Target
-from cornerpoint.storage.cases import vector_rows
+from cornerpoint.services.cases.transaction import no_such_case
+from cornerpoint.services.runtime.service import Service, Target, View
 
 _NO_MATCH = (
     "The photographs could not be aligned: too little of their detail matches. Another focus, "
@@ -21,18 +21,18 @@ _NO_MATCH = (
 )
 _NO_VERDICT = "Nothing here says whether the lesion has changed."
 _SCALED = "The scale was fitted to the photographs, so even growth can be hidden. Measure sizes."
+_MATCHED_COLORS = "Colors are matched on the skin. Another light can still recolor the lesion."
 _UNMATCHED_COLORS = "The colors are not matched: the photographs share too little skin."
 _TWO_LESIONS = "These cases are not recorded as one lesion."
 
 
 def overlay(service: Service, name: str, case_id: str, other_id: str) -> Overlay:
-    view = service.view(name)
+    view, target = service.view(name), service.target(name)
     features, distance = view.features, view.defaults.distance
-    target = Target(view.id, name, view.record.revision, features, view.families)
-    records = [stored_case(service, target, id) for id in (case_id, other_id)]
-    case, other = (shown(target, record) for record in records)
-    rows = features.indexed(vector_rows([r.vector for r in records], features.layout.width))
-    distances = distance.per_feature(rows[0], rows[1:])[0]
+    ours, theirs = (_rows(view, target, id) for id in (case_id, other_id))
+    distances = distance.per_feature(ours[0], theirs)[0]
+    case, other = (cases.read(service, name, id) for id in (case_id, other_id))
+    del case["vectors"], other["vectors"]
 
     alignment, reason = None, None
     if lacking := [one["id"] for one in (case, other) if one["picture"] is None]:
@@ -52,6 +52,13 @@ def overlay(service: Service, name: str, case_id: str, other_id: str) -> Overlay
         "weights": features.named(distance.weights),
         "scales": features.named(distance.scales),
     }
+
+
+def _rows(view: View, target: Target, case_id: str) -> Float32Array:
+    labels, rows = view.index.fetch([case_id])
+    if not labels:
+        raise no_such_case(target, case_id)
+    return rows
 
 
 def _aligned(fixed: Lesion, moving: Lesion) -> Alignment | None:
@@ -90,9 +97,7 @@ def _by_aspect(distance: Distance, distances: FloatArray) -> dict[str, float]:
 def _notes(case: Case, other: Case, alignment: Alignment | None) -> list[str]:
     notes = [_NO_VERDICT]
     if alignment:
-        notes.append(_SCALED)
-        if alignment["gains"] is None:
-            notes.append(_UNMATCHED_COLORS)
+        notes += [_SCALED, _MATCHED_COLORS if alignment["gains"] else _UNMATCHED_COLORS]
     if case["id"] != other["id"] and (
         case["lesion_id"] is None
         or (case["patient_id"], case["lesion_id"]) != (other["patient_id"], other["lesion_id"])
