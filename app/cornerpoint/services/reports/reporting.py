@@ -1,0 +1,78 @@
+"""Gathering what a report shows. It searches anew, so no caller can put words into it."""
+
+from contextlib import suppress
+from datetime import datetime
+
+import numpy as np
+
+from cornerpoint.descriptor.vectors import require_preset
+from cornerpoint.errors import NotFoundError
+from cornerpoint.imaging.lesion import Lesion
+from cornerpoint.schemas.cases import Case, Picture
+from cornerpoint.schemas.reports import ImageReportOptions, ReportQuery
+from cornerpoint.schemas.search import ImageOptions, Result, Subject
+from cornerpoint.services import collections
+from cornerpoint.services.cases import cases
+from cornerpoint.services.cases.outlines import stored_lesion
+from cornerpoint.services.cases.photographs import stored_part
+from cornerpoint.services.feedback.feedback import apply_feedback
+from cornerpoint.services.feedback.teaching import weights_before_votes
+from cornerpoint.services.reports.rendering import Report, render
+from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.search.queries import on_present, resolve_query
+from cornerpoint.services.search.search import search, search_image
+
+
+def of_query(service: Service, name: str, query: ReportQuery) -> str:
+    result = _after_votes(service, name, query) if query.votes else search(service, name, query)
+    case = None if query.case_id is None else cases.read(service, name, query.case_id)
+    if case is None or case["picture"] is None:
+        return _rendered(service, name, query, result, case, None, None)
+    lesion = stored_lesion(service, service.target(name), case["id"])
+    return _rendered(service, name, query, result, case, lesion, case["picture"])
+
+
+def of_photograph(
+    service: Service, name: str, image: bytes, mask: bytes | None, options: ImageReportOptions
+) -> str:
+    shared = {field: getattr(options, field) for field in Subject.model_fields}
+    asked = ImageOptions.model_construct(**shared, include_diagrams=True)
+    searched = search_image(service, name, image, mask, asked)
+    result: Result = searched
+    if options.votes:
+        vectors = {key: vector.astype(np.float64) for key, vector in searched["vectors"].items()}
+        described = {"vectors": vectors, "diagrams": searched["diagrams"]}
+        result = _after_votes(service, name, options.model_copy(update=described))
+    lesion = require_preset(service.target(name).features).read_lesion(image, mask)
+    return _rendered(service, name, options, result, None, lesion, searched["picture"])
+
+
+def _after_votes(service: Service, name: str, query: ReportQuery) -> Result:
+    """Answer as feedback does. A profile is replaced by its weights, so that it learns nothing."""
+    weights = query.weights
+    if query.profile and weights is None:
+        question = resolve_query(service.view(name), query)
+        earlier = weights_before_votes(question, query.profile)
+        learned = question.distance.weights if earlier is None else earlier
+        weights = question.view.features.named(on_present(learned, question.present))
+    nameless = query.model_copy(update={"profile": None, "weights": weights})
+    return apply_feedback(service, None, name, nameless)
+
+
+def _rendered(
+    service: Service,
+    name: str,
+    query: ReportQuery,
+    result: Result,
+    case: Case | None,
+    lesion: Lesion | None,
+    picture: Picture | None,
+) -> str:
+    target, thumbnails = service.target(name), {}
+    for neighbor in result["neighbors"]:
+        with suppress(NotFoundError):  # It was stored without a photograph.
+            thumbnails[neighbor["id"]] = stored_part(service, target, neighbor["id"], "thumbnail")[
+                1
+            ]
+    collection, made = collections.read(service, name), datetime.now().astimezone()
+    return render(Report(made, collection, query, result, case, lesion, picture, thumbnails))
