@@ -29,6 +29,7 @@ from cornerpoint.api.routes import (
     page,
     photographs,
     profiles,
+    reports,
     search,
     upgrades,
     visits,
@@ -45,7 +46,7 @@ needs a file, any lesion's photograph will do, such as the one that `GET …/ima
 """
 _IN_THE_ORDER_OF_THE_DOCS = (
     *(collections, cases, photographs, outlines, visits, families),
-    *(search, feedback, profiles, evaluation, compare),
+    *(search, feedback, reports, profiles, evaluation, compare),
     *(backups, upgrades, operations, page),
 )
 
