@@ -184,6 +184,24 @@ class Client:
     def feedback(self, collection: str, votes: Sequence[Mapping[str, Any]], **query: Any) -> Json:
         return self.call("POST", route(collection, "feedback"), {**query, "votes": votes})
 
+    def report(self, collection: str, **query: Any) -> str:
+        """Return a search, with any `votes`, as a page of HTML for the patient's record."""
+        with self.stream("POST", route(collection, "report"), query) as response:
+            return response.read().decode()
+
+    def report_image(
+        self, collection: str, image: Upload, mask: Upload | None = None, **options: Any
+    ) -> str:
+        files, data = _files(image=image, mask=mask), {"options": _json_text(options)}
+        path = route(collection, "report", "image")
+        with self.stream("POST", path, files=files, data=data) as response:
+            return response.read().decode()
+
+    def overlay(self, collection: str, case_id: str, other: str) -> Json:
+        """Return how the case `other` lies on this one, and their distance by aspect."""
+        path = route(collection, "cases", case_id, "overlay")
+        return self.call("GET", path, params={"other": other})
+
     def evaluate(self, collection: str, **options: Any) -> Json:
         return self.call("POST", route(collection, "evaluate"), options)
 

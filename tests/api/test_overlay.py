@@ -4,14 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from cornerpoint.client import route
 from cornerpoint.imaging.synthetic import synthetic_lesion
 
 IMAGE, MASK, _ = synthetic_lesion(1)
-
-
-def overlay(client, name, case_id, other):
-    return client.call("GET", route(name, "cases", case_id, "overlay"), params={"other": other})
 
 
 def later(file, light=1):
@@ -28,7 +23,7 @@ def test_the_matrix_is_in_pixels_of_the_full_photographs(client, name):
     client.create_collection(name)
     client.put_image(name, "first", IMAGE, MASK, lesion_id="L1")
     client.put_image(name, "a/b", later(IMAGE, light), later(MASK), lesion_id="L1")
-    answer = overlay(client, name, "first", "a/b")
+    answer = client.overlay(name, "first", "a/b")
     found = answer["alignment"]
     assert found["matrix"][:4] == pytest.approx([0, 1 / 3, -1 / 3, 0], abs=1e-3)
     assert found["matrix"][4:] == pytest.approx([512, 0], abs=0.3)
@@ -36,10 +31,12 @@ def test_the_matrix_is_in_pixels_of_the_full_photographs(client, name):
     assert found["gains"] == pytest.approx(1 / light, rel=0.02)
     assert (answer["case"]["id"], answer["other"]["id"], answer["reason"]) == ("first", "a/b", None)
     assert "not recorded as one lesion" not in " ".join(answer["notes"])
+    client.correct_case(name, "first", patient_id="another")
+    assert "not recorded as one lesion" in client.overlay(name, "first", "a/b")["notes"][-1]
 
 
 def test_two_lesions_are_not_aligned_and_have_the_distances_of_a_search(demo):
-    answer = overlay(demo, "demo", "synthetic-001", "synthetic-005")
+    answer = demo.overlay("demo", "synthetic-001", "synthetic-005")
     assert answer["alignment"] is None
     assert "could not be aligned" in answer["reason"]
     assert "not recorded as one lesion" in answer["notes"][-1]
