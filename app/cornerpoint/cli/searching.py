@@ -27,13 +27,16 @@ def search_files(
     dimension: int | None,
     encoding: str,
     options: Json,
+    report: Path | None,
 ) -> Json:
     """Search by one photograph, or by one file for each of some of the collection's diagrams."""
     if any(is_picture(Path(file)) for file in files):
         if len(files) > 1:
             raise InvalidError("give one photograph at a time, and its mask with --mask")
-        mask_bytes = _upload(mask) if mask else None
-        return client.search_image(collection, _upload(Path(files[0])), mask_bytes, **options)
+        uploads = _upload(Path(files[0])), _upload(mask) if mask else None
+        if report:
+            report.write_text(client.report_image(collection, *uploads, **options), "utf-8")
+        return client.search_image(collection, *uploads, **options)
     if mask:
         raise InvalidError(f"--mask goes with a photograph, and {files[0]} is not named as one")
 
@@ -51,6 +54,8 @@ def search_files(
     for sentence, unused in remarks.noted.items():
         typer.echo(f"{sentence}: {', '.join(unused)}", err=True)
     diagrams = {name: file.diagram(chosen) for name, file in read.items()}
+    if report:
+        report.write_text(client.report(collection, diagrams=diagrams, **options), "utf-8")
     return client.search(collection, diagrams=diagrams, **options)
 
 

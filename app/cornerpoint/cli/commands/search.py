@@ -42,17 +42,24 @@ def search(
             help="Order this many candidates by bottleneck distance.",
         ),
     ] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="Also write a page for the record, as one HTML file."),
+    ] = None,
     dimension: Dimension = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Print the cases nearest to a photograph, or to diagram files."""
     from cornerpoint.cli.searching import print_result, search_files
 
+    # Else a slip of the hand could overwrite the photograph.
+    if report and report.suffix.lower() not in {".html", ".htm"}:
+        raise typer.BadParameter("its name must end in .html", param_hint="--report")
     options: dict[str, object] = {"limit": limit, "lesion_id": lesion_id, "profile": profile}
     if rerank:
         options["rerank"] = {"candidates": rerank}
     with connect(url) as client:
-        result = search_files(client, collection, files, mask, dimension, encoding, options)
+        result = search_files(client, collection, files, mask, dimension, encoding, options, report)
     if as_json:
         typer.echo(json.dumps(result, indent=2))
     else:
