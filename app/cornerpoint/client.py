@@ -148,6 +148,34 @@ class Client:
     def delete_case(self, collection: str, case_id: str) -> None:
         self.call("DELETE", route(collection, "cases", case_id))
 
+    def erase(
+        self,
+        *,
+        patient_id: str | None = None,
+        case_ids: Sequence[str] | None = None,
+        collections: Sequence[str] | None = None,
+        dry_run: bool = False,
+    ) -> Json:
+        """Erase a patient, or cases, from all collections that the key may write; say what went."""
+        if (patient_id is None) == (case_ids is None):
+            raise InvalidError("give either patient_id or case_ids")
+        params = _given(collection=collections, dry_run=dry_run)
+        if patient_id is None:
+            return self.call("POST", "/v1/erase", {"ids": case_ids}, params=params)
+        return self.call("DELETE", f"/v1/patients/{_path(patient_id)}", params=params)
+
+    def erased(self, collection: str, cases: Iterable[Mapping[str, Any]]) -> dict[str, str]:
+        """Return, by id, which of these were erased and why: `patient`, `picture` or `case`.
+
+        Each has its `id`, and may have `patient_id` and `digest`, its photograph's SHA-256.
+        Storing a case brings it back.
+        """
+        listed, found = list(cases), {}
+        for start in range(0, len(listed), limits.BULK_CASES):
+            some = {"cases": listed[start : start + limits.BULK_CASES]}
+            found.update(self.call("POST", route(collection, "erased"), some)["erased"])
+        return found
+
     def families(self, collection: str) -> Json:
         return self.call("GET", route(collection, "families"))
 
@@ -243,13 +271,16 @@ class Client:
 
 def route(collection: str, *parts: str) -> str:
     """Return the path of a collection, or of something in it."""
-    for part in (collection, *parts):
+    return f"/v1/collections/{_path(collection, *parts)}"
+
+
+def _path(*parts: str) -> str:
+    for part in parts:
         if not isinstance(part, str):
             raise InvalidError(f"a name or an id is text, and {part!r} is not")
         if part in {"", ".", ".."}:  # A URL would lose it, and then name something else.
             raise InvalidError(f"{part!r} cannot be a name or an id")
-    escaped = (quote(part, safe="", errors="replace") for part in (collection, *parts))
-    return f"/v1/collections/{'/'.join(escaped)}"
+    return "/".join(quote(part, safe="", errors="replace") for part in parts)
 
 
 def _json(body: Any) -> bytes:

@@ -23,4 +23,5 @@ class Settings(BaseSettings):
     database_url: SecretStr | None = None
     api_key: SecretStr | None = None
     presets: Path | None = None
+    access_days: int = Field(365, ge=1, le=36_500)
     demo: bool = False

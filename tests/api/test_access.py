@@ -1,5 +1,7 @@
 import json
 import re
+import time
+from datetime import timedelta
 
 import httpx
 import pytest
@@ -9,8 +11,11 @@ from cornerpoint.api.application import create_application
 from cornerpoint.client import Client
 from cornerpoint.config import Settings
 from cornerpoint.errors import ForbiddenError, UnauthorizedError
+from cornerpoint.imaging.synthetic import synthetic_lesion
 from cornerpoint.services.keys import Keys
 from cornerpoint.services.runtime.service import Service
+from cornerpoint.storage import accesses, changes
+from cornerpoint.storage.accesses import AccessRecord
 
 ADMIN = "an-admin-key-from-the-environment"
 OPEN = re.compile(r"/$|/health/|/docs|/openapi.json|/static|/web/|/access$")
@@ -147,3 +152,129 @@ def test_a_client_without_a_key_is_told_where_to_put_one(locked, monkeypatch):
     monkeypatch.delenv("CORNERPOINT_API_KEY", raising=False)
     with Client(locked.url) as client, pytest.raises(UnauthorizedError, match="_API_KEY"):
         client.collections()
+
+
+def test_a_device_adds_and_searches_and_changes_nothing(holder, name):
+    client, _ = holder("--role", "device")
+    case = client.put_case("ours", name, **CASE, diagnosis="nv")
+    assert client.put_case("ours", name, **CASE, diagnosis="nv") == case
+    assert client.search("ours", **CASE)["neighbors"]
+    for forbidden in (
+        lambda: client.put_case("ours", name, **CASE),
+        lambda: client.put_cases(
+            "ours", [{"id": name, "vectors": {"a": [1, 0]}, "diagnosis": "nv"}]
+        ),
+        lambda: client.correct_case("ours", name, diagnosis="mel"),
+        lambda: client.delete_case("ours", name),
+        lambda: client.erase(case_ids=[name]),
+        lambda: client.edit_families("ours", diagnoses={"nv": "melanoma"}),
+        lambda: list(client.cases("ours")),
+    ):
+        with pytest.raises(ForbiddenError, match="role write"):
+            forbidden()
+    assert client.case("ours", name) == case
+
+
+def test_a_device_may_send_a_photograph_again_but_not_another(locked, holder, name):
+    client, _ = holder("--role", "device")
+    with Client(locked.url, ADMIN) as admin:
+        admin.create_collection(name)
+    image, other = synthetic_lesion(1)[0], synthetic_lesion(2)[0]
+    case = client.put_image(name, "c", image, patient_id="P")
+    assert client.put_image(name, "c", image, patient_id="P") == case
+    with pytest.raises(ForbiddenError):
+        client.put_image(name, "c", image, patient_id="Q")
+    with pytest.raises(ForbiddenError):
+        client.put_images(name, [{"id": "c", "image": other}], replace=True)
+    assert client.case(name, "c") == case
+
+
+def test_only_its_owner_or_an_admin_changes_a_profile(locked, holder, name):
+    owner, _ = holder("--role", "search", "--profile", name.upper())
+    secret = locked.command("keys", "create", f"{name}-2", "--role", "write").stdout
+    path = f"/v1/collections/ours/profiles/{name}"
+
+    def vote(client, value):
+        return client.feedback("ours", [{"id": "c", "vote": value}], **CASE, profile=name)
+
+    with Client(locked.url, secret) as colleague, Client(locked.url, ADMIN) as admin:
+        with pytest.raises(ForbiddenError, match="belongs to another key"):
+            vote(colleague, 1)
+        assert [vote(one, v)["profile"]["steps"] for one, v in ((owner, 3), (admin, 2))] == [1, 2]
+        for request in (
+            ("POST", f"{path}/undo"),
+            ("POST", f"{path}/withdraw", CASE),
+            ("DELETE", path),
+        ):
+            with pytest.raises(ForbiddenError, match="belongs to another key"):
+                colleague.call(*request)
+        assert colleague.search("ours", **CASE, profile=name)["neighbors"]
+        assert owner.call("POST", f"{path}/undo")["steps"] == 1
+        assert locked.command("keys", "own", name).returncode == 0
+        assert vote(colleague, 1)["profile"]["steps"] == 2
+
+
+def test_a_key_erases_a_patient_only_from_its_own_collections(locked, holder, name):
+    client, _ = holder("--role", "write", "--collection", "ours")
+    with Client(locked.url, ADMIN) as admin:
+        for collection in ("ours", "theirs"):
+            admin.put_case(collection, name, **CASE, patient_id=name)
+        with pytest.raises(ForbiddenError):
+            client.erase(patient_id=name, collections=["theirs"])
+        assert [one["name"] for one in client.erase(patient_id=name)["collections"]] == ["ours"]
+        assert admin.case("theirs", name)["patient_id"] == name
+        assert admin.erased("other", [{"id": "new", "patient_id": name}]) == {}
+
+
+def test_an_admin_sees_who_opened_a_patient_even_after_the_erasure(locked, holder, name):
+    client, _ = holder("--role", "search")
+    case_id, only = f"a/{name}", {"filter": {"patient_id": name}}
+    started = changes.now()
+    with Client(locked.url, ADMIN) as admin:
+
+        def opened(**about):
+            record = admin.call("GET", "/v1/accesses", params=about)
+            assert record["retention_days"] == 365
+            shown = [one for one in record["accesses"] if one["time"] >= started]
+            return [(one["key"], one["action"], one["cases"]) for one in shown]
+
+        assert opened(patient_id=name) == []
+        admin.put_case("ours", case_id, **CASE, patient_id=name)
+        client.case("ours", "c")
+        client.search("ours", **CASE, filter={"not": {"patient_id": name}})
+        assert opened(patient_id=name) == []
+        client.case("ours", case_id)
+        client.search_many("ours", [CASE | only])
+        expected = [(name, "search_in_batch", [case_id]), (name, "read_case", [case_id])]
+        assert opened(patient_id=name) == opened(case_id=case_id) == expected
+        with client.stream("POST", "/v1/collections/ours/report", CASE | only):
+            assert opened(patient_id=name)[0] == (name, "report_search", [case_id])
+        client.call("GET", "/v1/collections/ours/cases/c/overlay", params={"other": case_id})
+        assert opened(patient_id=name)[0] == (name, "read_overlay", [case_id])
+        with admin.stream("GET", "/v1/export") as response:
+            response.read()
+        assert opened(patient_id=name, limit=1) == [("CORNERPOINT_API_KEY", "export_archive", None)]
+        admin.erase(patient_id=name)
+        assert [(key, ids[0][:7]) for key, _, ids in opened(patient_id=name)] == [
+            (name, "erased:")
+        ] * 4
+    with pytest.raises(ForbiddenError):
+        client.call("GET", f"/v1/accesses?patient_id={name}")
+
+
+def test_accesses_are_written_unasked_and_kept_no_longer_than_stated(tmp_path, database_url):
+    service = Service(Settings(data_dir=tmp_path, database_url=database_url, access_days=2))
+    with service.database.writing() as connection:
+        times = {days: changes.now(-timedelta(days)) for days in (1, 3)}
+        accesses.add(
+            connection, [AccessRecord(t, f"{d}", "a", "c", None) for d, t in times.items()]
+        )
+    service.accesses.note("now", "a", "c", {"case": "patient"})
+    for _ in range(100):
+        with service.database.autocommit() as connection:
+            kept = [record.key for _, record in accesses.latest_first(connection, 2**53)]
+        if "now" in kept:
+            break
+        time.sleep(0.1)
+    service.close()
+    assert kept == ["now", "1"]

@@ -6,6 +6,7 @@ from fastapi import Request
 
 from cornerpoint.config import is_loopback
 from cornerpoint.errors import ForbiddenError
+from cornerpoint.services.cases.transaction import Existing
 from cornerpoint.services.keys import Caller, Keys
 
 
@@ -36,6 +37,11 @@ def admit(keys: Keys, request: Request, role: str) -> Caller:
 def require_collection(caller: Caller, collection: str) -> None:
     if not caller.may_use(collection):
         raise ForbiddenError(f"the key is not for the collection {collection!r}")
+
+
+def if_existing(caller: Caller, only_new: bool = False) -> Existing:
+    """A device may send a case again, but not change one."""
+    return "refuse" if only_new else "change" if caller.has_role("write") else "repeat"
 
 
 def _host_name(request: Request) -> str:

@@ -27,6 +27,7 @@ from cornerpoint.api.routes import (
     operations,
     outlines,
     page,
+    patients,
     photographs,
     profiles,
     reports,
@@ -45,7 +46,7 @@ The examples run as they stand, from top to bottom, against `cornerpoint serve -
 needs a file, any lesion's photograph will do, such as the one that `GET …/image` returns.
 """
 _IN_THE_ORDER_OF_THE_DOCS = (
-    *(collections, cases, photographs, outlines, visits, families),
+    *(collections, cases, photographs, outlines, visits, families, patients),
     *(search, feedback, reports, profiles, evaluation, compare),
     *(backups, upgrades, operations, page),
 )

@@ -32,6 +32,7 @@ class Answer(JSONResponse):
     """Writes NumPy arrays as lists, and a cornerline's infinite death as null."""
 
     def render(self, content: Any) -> bytes:
+        self.content = content
         return orjson.dumps(content, option=orjson.OPT_SERIALIZE_NUMPY)
 
 

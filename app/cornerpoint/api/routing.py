@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable, Coroutine
-from contextlib import AbstractAsyncContextManager, nullcontext, suppress
+from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import cached_property
 from typing import Any, Literal, get_type_hints
 
@@ -13,6 +13,7 @@ from fastapi.routing import APIRoute
 from pydantic import BaseModel
 
 from cornerpoint.api.access import admit, refuse_foreign_pages
+from cornerpoint.api.auditing import note_access
 from cornerpoint.api.bodies import Body, Budget, Intake, declared_body, dependency_of, from_json
 from cornerpoint.api.responses import PROBLEM_MEDIA_TYPE, Answer
 from cornerpoint.errors import ReplacedError
@@ -88,9 +89,12 @@ class GuardedRoute(APIRoute):
                     if self.body and isinstance(sent, bytes):
                         sent = await _parsed(self.body.model, sent, traffic)
                     request.state.body = sent
-                    with suppress(ReplacedError):
-                        return await handle(request)
-                    return await handle(request)
+                    try:
+                        response = await handle(request)
+                    except ReplacedError:
+                        response = await handle(request)
+                note_access(request, self.name, response)
+                return response
             finally:
                 intake.release()
                 # The intake refers to the request, and that cycle would keep both in memory.

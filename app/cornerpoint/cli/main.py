@@ -6,7 +6,17 @@ from typing import Annotated
 
 import typer
 
-from cornerpoint.cli.commands import backups, evaluate, import_folder, keys, search, serve, upgrade
+from cornerpoint.cli.commands import (
+    backups,
+    erase,
+    evaluate,
+    families,
+    import_folder,
+    keys,
+    search,
+    serve,
+    upgrade,
+)
 from cornerpoint.cli.terminal import plain
 from cornerpoint.errors import CornerpointError
 
@@ -17,7 +27,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["--help", "-h"]},
 )
-for module in (serve, import_folder, search, evaluate, backups, upgrade, keys):
+for module in (serve, import_folder, search, evaluate, families, erase, backups, upgrade, keys):
     app.add_typer(module.commands)
 
 

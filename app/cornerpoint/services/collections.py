@@ -12,7 +12,7 @@ from cornerpoint.errors import ConflictError, NotFoundError
 from cornerpoint.schemas.collections import Collection, FamilyCount
 from cornerpoint.services.runtime.defaults import empty_calibration
 from cornerpoint.services.runtime.service import Service, View, current
-from cornerpoint.storage import changes, collections
+from cornerpoint.storage import changes, collections, erased
 
 
 def create(service: Service, actor: str | None, name: str, descriptor: Descriptor) -> bool:
@@ -81,9 +81,11 @@ def described(view: View) -> Collection:
 def delete(service: Service, actor: str | None, name: str) -> None:
     target = service.target(name)
     with service.database.writing() as connection:
+        secret = erased.lock(connection)
         if successor := current(collections.lock(connection, target.id)).successor:
             collections.remove(connection, successor)
         collections.remove(connection, target.id)
+        changes.redact(connection, secret, name, None)
         changes.record(connection, actor, "delete collection", name)
     service.forget(lambda mirror: mirror.id == target.id)
     service.database.scrub()

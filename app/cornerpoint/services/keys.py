@@ -6,18 +6,26 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from pydantic import TypeAdapter, ValidationError
+from sqlalchemy import Connection
 from sqlalchemy.exc import IntegrityError
 
 from cornerpoint import limits
 from cornerpoint.config import Settings, is_loopback
-from cornerpoint.errors import ConflictError, InvalidError, NotFoundError, UnauthorizedError
+from cornerpoint.errors import (
+    ConflictError,
+    ForbiddenError,
+    InvalidError,
+    NotFoundError,
+    UnauthorizedError,
+)
 from cornerpoint.storage import changes, keys
 from cornerpoint.storage.database import Database
 from cornerpoint.storage.keys import KeyRecord
 from cornerpoint.storage.migrating import migrate
-from cornerpoint.validation import refuse_unknown
+from cornerpoint.validation import Name, folded, refuse_unknown
 
-Role = Literal["search", "write", "admin"]
+Role = Literal["search", "device", "write", "admin"]
 """Each may do all that those before it may."""
 ROLES: tuple[str, ...] = get_args(Role)
 ENVIRONMENT_KEY = "CORNERPOINT_API_KEY"
@@ -29,6 +37,8 @@ class Caller:
     """The key's name; None where the service has no keys."""
     role: str
     collections: Sequence[str] | None = None
+    profile: str | None = None
+    """The one that the key owns."""
 
     def has_role(self, role: str) -> bool:
         return ROLES.index(self.role) >= ROLES.index(role)
@@ -66,22 +76,26 @@ class Keys:
             with self._database.autocommit() as connection:
                 record = keys.find_valid(connection, digest)
             if record:
-                return Caller(record.name, record.role, record.collections)
+                return Caller(record.name, record.role, record.collections, record.profile)
         if self._on_loopback and not self.exist():
             return Caller(None, "admin")
         if secret:
             raise UnauthorizedError("this key is unknown, or was revoked")
         raise UnauthorizedError("send a key in the header `Authorization: Bearer KEY`")
 
-    def create(self, name: str, role: str, collections: Sequence[str]) -> str:
+    def create(
+        self, name: str, role: str, collections: Sequence[str], profile: str | None = None
+    ) -> str:
         """Return the new secret, which is stored nowhere."""
         refuse_unknown("role", [role], ROLES)
         if not (name.isprintable() and 0 < len(name) <= limits.NAME_LENGTH):
             raise InvalidError(f"a key's name is 1 to {limits.NAME_LENGTH} printable characters")
+        _check_profile(profile)
         secret = f"cp_{secrets.token_urlsafe(32)}"
         try:
             with self._database.writing() as connection:
                 keys.add(connection, name, _digest(secret), role, list(collections) or None)
+                keys.set_profile(connection, name, profile)
                 changes.record(connection, None, "create key", None, [name])
         except IntegrityError:
             raise ConflictError(f"there is a key named {name!r}, or there was") from None
@@ -91,9 +105,15 @@ class Keys:
         with self._database.autocommit() as connection:
             return keys.every(connection)
 
+    def set_profile(self, name: str, profile: str | None) -> None:
+        self._require(name)
+        _check_profile(profile)
+        with self._database.writing() as connection:
+            keys.set_profile(connection, name, profile)
+            changes.record(connection, None, "set profile of key", None, [name])
+
     def revoke(self, name: str) -> None:
-        if name not in {record.name for record in self.every()}:
-            raise NotFoundError(f"there is no key named {name!r} in {self.place}")
+        self._require(name)
         with self._database.writing() as connection:
             keys.revoke(connection, name)
             changes.record(connection, None, "revoke key", None, [name])
@@ -101,6 +121,35 @@ class Keys:
     def recorded_changes(self, before: int | None, limit: int) -> list[dict[str, Any]]:
         with self._database.autocommit() as connection:
             return changes.page(connection, before, limit)
+
+    def _require(self, name: str) -> None:
+        if name not in {record.name for record in self.every()}:
+            raise NotFoundError(f"there is no key named {name!r} in {self.place}")
+
+
+def require_teacher(
+    connection: Connection, actor: str | None, collection: str, profile: str
+) -> None:
+    """Only its owners and admins change a profile that has any. A revoked owner still guards it."""
+    every = {
+        key.name: Caller(key.name, key.role, key.collections, key.profile)
+        for key in keys.every(connection)
+    }
+    owners = [
+        name
+        for name, key in every.items()
+        if key.profile and folded(key.profile) == folded(profile) and key.may_use(collection)
+    ]
+    # An actor without a row is the environment's key, or a service without keys: an admin.
+    if owners and actor in every and actor not in owners and not every[actor].has_role("admin"):
+        raise ForbiddenError(f"the profile {profile!r} belongs to another key")
+
+
+def _check_profile(profile: str | None) -> None:
+    try:
+        TypeAdapter[str | None](Name | None).validate_python(profile)
+    except ValidationError as error:
+        raise InvalidError(f"profile: {error.errors()[0]['msg']}") from None
 
 
 def _digest(secret: str) -> str:

@@ -14,6 +14,7 @@ from cornerpoint.errors import ConflictError, NotFoundError
 from cornerpoint.learning.pooling import moments, pooled_weights
 from cornerpoint.learning.votes import Votes
 from cornerpoint.schemas.feedback import Profile
+from cornerpoint.services.keys import require_teacher
 from cornerpoint.services.runtime.service import Service, Target, View, current
 from cornerpoint.storage import changes, collections, profiles
 from cornerpoint.storage.profiles import ProfileRecord, VoteRecord
@@ -48,7 +49,7 @@ def every(service: Service, collection: str) -> list[Profile]:
 
 def undo(service: Service, actor: str | None, collection: str, name: str) -> Profile:
     view = service.view(collection)
-    with locked(view) as connection:
+    with locked(view, actor, name) as connection:
         profile = _required(connection, view, name)
         name = profile.name
         if not profile.steps:
@@ -64,7 +65,7 @@ def withdraw(
     view: View, actor: str | None, name: str, query: str, case_ids: Sequence[str] | None
 ) -> Profile:
     """Forget the votes on one query, for these cases or all, as if they had never been given."""
-    with locked(view) as connection:
+    with locked(view, actor, name) as connection:
         profile = _required(connection, view, name)
         if profiles.remove_votes_on(connection, view.id, profile.name, query, case_ids):
             profile = _rebuild(connection, view.id, view.features, profile)
@@ -74,7 +75,7 @@ def withdraw(
 
 def remove(service: Service, actor: str | None, collection: str, name: str) -> None:
     view = service.view(collection)
-    with locked(view) as connection:
+    with locked(view, actor, name) as connection:
         name = _required(connection, view, name).name
         profiles.remove(connection, view.id, name)
         changes.record(connection, actor, "delete profile", collection, [name])
@@ -99,10 +100,11 @@ def shown(view: View, profile: ProfileRecord) -> Profile:
 
 
 @contextmanager
-def locked(view: View) -> Iterator[Connection]:
-    """Write while no other vote, and no change of a case, can come between."""
+def locked(view: View, actor: str | None, name: str) -> Iterator[Connection]:
+    """Change a profile, if `actor` may, while no other vote or change of a case comes between."""
     with view.database.writing() as connection:
         current(collections.lock(connection, view.id))
+        require_teacher(connection, actor, view.name, name)
         yield connection
 
 

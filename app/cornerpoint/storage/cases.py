@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import orjson
 from sqlalchemy import Connection, Select, bindparam, delete, func, insert, null, select, update
 
 from cornerpoint.arrays import Float32Array
@@ -30,6 +31,11 @@ class CaseRecord(NamedTuple):
     patient_id: str | None = None
     taken: str | None = None
     confirmed: bool | None = None
+
+    @property
+    def digest(self) -> str | None:
+        """Of its photograph, as that was uploaded."""
+        return str(orjson.loads(self.picture)["digest"]) if self.picture else None
 
 
 class Listing(NamedTuple):
@@ -94,6 +100,12 @@ def patients_of(
         some = {"collection": collection_id, "ids": ids[start : start + _CHUNK_CASES]}
         found.update((row.id, row.patient_id) for row in connection.execute(query, some))
     return found
+
+
+def of_patient(connection: Connection, collection_id: int, patient_id: str) -> list[CaseRecord]:
+    return page(
+        connection, collection_id, "", None, Listing(patient_id=patient_id), with_vectors=False
+    )
 
 
 def patients_with_lesion(

@@ -85,6 +85,6 @@ def remove_staged(connection: Connection, before: float, ids: list[int] | None =
     connection.execute(statement if ids is None else statement.where(collections.c.id.in_(ids)))
 
 
-def any_staged(connection: Connection) -> bool:
+def staged_ids(connection: Connection) -> list[int]:
     staged = select(collections.c.id).where(collections.c.staged.is_not(None))
-    return connection.execute(staged).first() is not None
+    return list(connection.scalars(staged))

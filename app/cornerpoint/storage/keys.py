@@ -14,6 +14,7 @@ class KeyRecord(NamedTuple):
     collections: list[str] | None
     created: str
     revoked: str | None
+    profile: str | None
 
 
 _RECORDS = select(*(keys.c[name] for name in KeyRecord._fields))
@@ -39,6 +40,10 @@ def add(
 ) -> None:
     values = {"name": name, "digest": digest, "role": role, "collections": collections}
     connection.execute(insert(keys).values(created=now(), **values))
+
+
+def set_profile(connection: Connection, name: str, profile: str | None) -> None:
+    connection.execute(update(keys).where(keys.c.name == name).values(profile=profile))
 
 
 def revoke(connection: Connection, name: str) -> None:

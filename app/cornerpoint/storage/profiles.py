@@ -147,6 +147,16 @@ def remove_votes_on(
     return connection.execute(statement, {"collection": collection_id, "named": name}).rowcount
 
 
+def count_votes_of(connection: Connection, collection_id: int, case_ids: Sequence[str]) -> int:
+    """Count the standing votes on these cases and on them as queries."""
+    query = select(func.count()).where(
+        votes.c.collection_id == collection_id,
+        votes.c.case_id.in_(case_ids) | votes.c.query_case_id.in_(case_ids),
+        votes.c.replaced_in.is_(None),
+    )
+    return connection.execute(query).scalar_one()
+
+
 def remove_votes_of(
     connection: Connection, collection_id: int, case_ids: Sequence[str]
 ) -> list[str]:

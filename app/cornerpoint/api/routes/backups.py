@@ -63,7 +63,10 @@ def export_archive(
     names = sorted(set(collection or filter(caller.may_use, service.names())))
     for name in names:
         require_collection(caller, name)
-    return _ArchiveResponse(exporting.export(service, caller.key, names))
+    response = _ArchiveResponse(exporting.export(service, caller.key, names))
+    for name in names:
+        service.accesses.note(caller.key, "export_archive", name, None)
+    return response
 
 
 @router.post(

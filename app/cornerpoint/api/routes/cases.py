@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import Path, Query, Response
 
 from cornerpoint import limits
+from cornerpoint.api.access import if_existing
 from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import (
     UNESCAPED,
@@ -16,6 +17,7 @@ from cornerpoint.api.parameters import (
     example,
 )
 from cornerpoint.api.responses import Answer
+from cornerpoint.api.routes.patients import EXAMPLE_PATIENT
 from cornerpoint.api.routing import needs, new_router
 from cornerpoint.descriptor.presets import DEFAULT_PRESET, PRESETS
 from cornerpoint.schemas.cases import (
@@ -30,7 +32,7 @@ from cornerpoint.schemas.cases import (
     MetadataKeys,
     StoredDiagrams,
 )
-from cornerpoint.services.cases import cases, metadata
+from cornerpoint.services.cases import cases, erasure, metadata
 from cornerpoint.validation import Identifier, Text
 
 router = new_router("Cases")
@@ -53,7 +55,7 @@ def _example_case() -> dict[str, Any]:
     response_model=Case,
     status_code=201,
     responses={200: {"model": Case, "description": "Replaced."}},
-    openapi_extra=needs("write", "writes"),
+    openapi_extra=needs("device", "writes"),
 )
 def put_case(
     service: TheService,
@@ -63,7 +65,7 @@ def put_case(
     case: Annotated[CaseInput, json_body(example(_example_case()))],
 ) -> Response:
     """Add a case from diagrams or ready-made vectors, or replace it. It needs every feature."""
-    stored, created = cases.put(service, caller.key, name, id, case)
+    stored, created = cases.put(service, caller.key, name, id, case, if_existing(caller))
     return Answer(stored, 201 if created else 200)
 
 
@@ -79,7 +81,9 @@ def correct_case(
     caller: TheCaller,
     name: CollectionName,
     id: CaseId,
-    labels: Annotated[CaseLabels, json_body(example({"lesion_id": "lesion-1"}))],
+    labels: Annotated[
+        CaseLabels, json_body(example({"patient_id": EXAMPLE_PATIENT, "lesion_id": "lesion-1"}))
+    ],
     if_version: IfVersion = None,
 ) -> Response:
     """Correct labels. Each one that is sent replaces the old one whole, and null clears it."""
@@ -94,11 +98,11 @@ def delete_case(
     id: _ExampleId,
     if_version: IfVersion = None,
 ) -> None:
-    """Erase a case with its pictures, diagrams and votes."""
-    cases.delete(service, caller.key, name, id, if_version)
+    """Erase a case with its pictures, diagrams and votes. Later imports leave it out."""
+    erasure.delete_case(service, caller.key, name, id, if_version)
 
 
-@router.post("/cases", response_model=BatchOutcome, openapi_extra=needs("write", "writes"))
+@router.post("/cases", response_model=BatchOutcome, openapi_extra=needs("device", "writes"))
 def put_cases(
     service: TheService,
     caller: TheCaller,
@@ -109,7 +113,7 @@ def put_cases(
     ],
 ) -> Response:
     """Add or replace up to 1,000 cases: all of them, or none."""
-    return Answer(cases.put_many(service, caller.key, name, batch))
+    return Answer(cases.put_many(service, caller.key, name, batch, if_existing(caller)))
 
 
 @router.get("/cases", response_model=CasePage, openapi_extra=needs("write"))

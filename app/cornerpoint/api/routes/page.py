@@ -52,4 +52,4 @@ def read_access(request: Request) -> Response:
         caller = admit(request.app.state.keys, request, "search")
     except UnauthorizedError:
         return Answer({"key": None, "role": None})
-    return Answer({"key": caller.key, "role": caller.role})
+    return Answer({"key": caller.key, "role": caller.role, "profile": caller.profile})

@@ -6,6 +6,7 @@ from fastapi import Path, Query, Response
 from pydantic import BeforeValidator, Field, model_validator
 
 from cornerpoint import limits
+from cornerpoint.api.access import if_existing
 from cornerpoint.api.bodies import FORM_BODY, FROM_JSON_TEXT, File, form_field
 from cornerpoint.api.parameters import (
     UNESCAPED,
@@ -81,7 +82,7 @@ class MaskForm(Input):
     response_model=Case,
     status_code=201,
     responses={200: {"model": Case, "description": "A retry, or replaced."}},
-    openapi_extra=needs("write", "pictures"),
+    openapi_extra=needs("device", "pictures"),
 )
 def put_image(
     service: TheService,
@@ -98,11 +99,12 @@ def put_image(
     id is a 409 unless `replace` is set.
     """
     upload = photographs.Upload(id, form.image, form.mask or None, form, form.vectors)
-    case, created = photographs.put_image(service, caller.key, name, upload, replace, only_new)
+    existing = if_existing(caller, only_new)
+    case, created = photographs.put_image(service, caller.key, name, upload, replace, existing)
     return Answer(case, 201 if created else 200)
 
 
-@router.post("/images", response_model=StoredPhotographs, openapi_extra=needs("write", "pictures"))
+@router.post("/images", response_model=StoredPhotographs, openapi_extra=needs("device", "pictures"))
 def put_images(
     service: TheService,
     caller: TheCaller,
@@ -119,7 +121,8 @@ def put_images(
         )
         for case, image in zip(form.cases, form.image, strict=True)
     ]
-    return Answer(photographs.put_images(service, caller.key, name, uploads, replace, only_new))
+    existing = if_existing(caller, only_new)
+    return Answer(photographs.put_images(service, caller.key, name, uploads, replace, existing))
 
 
 @router.get(

@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Response
 from pydantic import Field
 
+from cornerpoint.api.auditing import PageOfCases
 from cornerpoint.api.bodies import FORM_BODY, FROM_JSON_TEXT, json_body
 from cornerpoint.api.parameters import CollectionName, TheService
 from cornerpoint.api.routes.outlines import LesionForm
@@ -39,7 +40,7 @@ def report_search(
 
     It takes what `search` or `feedback` takes. Nothing is stored, and no profile is taught.
     """
-    return Response(reporting.of_query(service, name, query), media_type="text/html")
+    return PageOfCases(*reporting.of_query(service, name, query))
 
 
 @router.post("/report/image", **file_answer("text/html"), openapi_extra=_ACCESS)
@@ -50,4 +51,4 @@ def report_image_search(
 ) -> Response:
     """The same for a search by photograph, which the report shows with its outline."""
     page = reporting.of_photograph(service, name, form.image, form.mask or None, form.options)
-    return Response(page, media_type="text/html")
+    return PageOfCases(*page)

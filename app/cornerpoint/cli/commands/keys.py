@@ -26,30 +26,44 @@ def _opened(data_dir: Path | None) -> "Keys":
 def create(
     name: Annotated[str, typer.Argument(help="Who holds it; the record of changes shows this.")],
     role: Annotated[
-        str, typer.Option(help="search (and vote), write (and list), or admin.")
+        str, typer.Option(help="search (and vote), device (and add), write (and edit), or admin.")
     ] = "search",
     collection: Annotated[
         list[str] | None, typer.Option(help="Only this collection; may be repeated.")
+    ] = None,
+    profile: Annotated[
+        str | None, typer.Option(help="A profile that only this key, or an admin's, may teach.")
     ] = None,
     data_dir: DataDir = None,
 ) -> None:
     """Print a new key. From the first key on, every request needs one."""
     opened = _opened(data_dir)
-    print(opened.create(name, role, collection or []))
+    print(opened.create(name, role, collection or [], profile))
     print(f"This is the only time it is shown. It is valid for {opened.place}.", file=sys.stderr)
 
 
 @keys.command("list")
 def list_keys(data_dir: DataDir = None) -> None:
-    """Show each key's name, role, collections and state."""
+    """Show each key's name, role, collections, state and profile."""
     opened = _opened(data_dir)
     if not (every := opened.every()):
         print(f"There are no keys in {opened.place}.", file=sys.stderr)
     for key in every:
         state = f"revoked {key.revoked}" if key.revoked else f"made {key.created}"
-        print(
-            key.name, key.role, ", ".join(key.collections or ["all collections"]), state, sep="\t"
-        )
+        collections = ", ".join(key.collections or ["all collections"])
+        owned = [f"owns {key.profile}"] if key.profile else []
+        print(key.name, key.role, collections, state, *owned, sep="\t")
+
+
+@keys.command()
+def own(
+    name: str,
+    profile: Annotated[str | None, typer.Argument(help="Without one, it owns none.")] = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Give a key its profile, which then only its owners and admins may teach."""
+    _opened(data_dir).set_profile(name, profile)
+    print(f"{name} owns {f'the profile {profile!r}' if profile else 'no profile'}.")
 
 
 @keys.command()

@@ -11,7 +11,15 @@ from cornerpoint.services.backup.members import Member, packed
 from cornerpoint.services.backup.profile_rows import export_rows
 from cornerpoint.services.backup.records import CASES_IN_A_PART, IMAGE_SUFFIXES, VERSION
 from cornerpoint.services.runtime.service import Service, no_such_collection
-from cornerpoint.storage import attachments, cases, changes, collections, inventory, statistics
+from cornerpoint.storage import (
+    attachments,
+    cases,
+    changes,
+    collections,
+    erased,
+    inventory,
+    statistics,
+)
 from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.collections import CollectionRecord
 
@@ -55,6 +63,7 @@ def _collection(connection: Connection, record: CollectionRecord) -> Iterator[Me
         "changes_left": record.changes_left,
         "fits": record.fits,
         "families": orjson.Fragment(record.families),
+        "erased": erased.every(connection, str(record.name)),
         "statistics": [{"name": n, "generation": g, "size": len(v)} for n, g, v in measured],
     }
     yield "collection.json", orjson.dumps(facts)

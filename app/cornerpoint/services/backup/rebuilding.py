@@ -31,6 +31,7 @@ def rebuild(
         if record is None:
             raise no_such_collection(source)
         redescribe = partial(redescribed, features_of(record.descriptor), new)
+        stage.source = source
         stage.begin(new)
         stage.add(d for old in _stored(snapshot, record.id) for d in pool.map(redescribe, old))
         with stage.writing() as connection:

@@ -19,6 +19,8 @@ CASES_IN_A_PART = 1000
 IMAGE_SUFFIXES = {"image/jpeg": "jpg", "image/png": "png"}
 
 Count = Annotated[int, Field(ge=0, lt=2**53)]
+_Secret = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+_Hash = Annotated[str, Field(pattern="^[0-9a-f]{20}$")]
 
 
 class Manifest(Input):
@@ -44,6 +46,8 @@ class ArchivedCollection(Input):
     fits: list[dict[str, Annotated[float, Field(ge=0, le=1e200)]]]
     statistics: list[ArchivedStatistic]
     families: FamilyEdits = FamilyEdits()
+    erased: dict[_Secret, list[_Hash]] = Field(default_factory=dict)
+    """The hashes of what was erased, by the secret that keys them."""
 
 
 class ArchivedCase(CaseLabels):

@@ -36,6 +36,7 @@ def restore(
 def _restore(archive: ArchiveReader, stage: Stage) -> None:
     facts, features, calibration = archive.collection()
     measured = archive.statistics(facts)
+    stage.erased = facts.erased
     stage.begin(features)
     stage.add(archive.cases(features, facts.case_count))
     taught = archive.profiles()

@@ -10,11 +10,14 @@ from sqlalchemy.exc import IntegrityError
 from cornerpoint import limits
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.errors import ConflictError, UnavailableError
+from cornerpoint.services import profiles
+from cornerpoint.services.cases.erasure import subjects_of
 from cornerpoint.services.cases.transaction import Draft, attach
 from cornerpoint.services.runtime.defaults import empty_calibration
 from cornerpoint.services.runtime.loading import sweep
-from cornerpoint.services.runtime.service import Service
-from cornerpoint.storage import cases, changes, collections
+from cornerpoint.services.runtime.service import Service, target_of
+from cornerpoint.storage import cases, changes, collections, erased
+from cornerpoint.storage.collections import CollectionRecord
 from cornerpoint.storage.database import Database
 
 _BATCH_BYTES = 16 * limits.MEBIBYTE
@@ -24,6 +27,10 @@ class Stage:
     def __init__(self, database: Database, name: str) -> None:
         self._database, self.name = database, name
         self.id, self.count = 0, 0
+        self.source: str | None = None
+        """The collection that it is a copy of."""
+        self.erased: dict[str, list[str]] = {}
+        """The hashes that it brings along, by their secret."""
 
     def begin(self, features: FeatureSet) -> None:
         descriptor, calibration = features.descriptor.model_dump_json(), empty_calibration(features)
@@ -37,10 +44,28 @@ class Stage:
             self.hold(connection)
             yield connection
 
-    def hold(self, connection: Connection) -> None:
-        if collections.advance(connection, self.id) is None:
-            raise UnavailableError(f"{self.name!r} stood half made for too long, and was removed")
+    def hold(self, connection: Connection) -> CollectionRecord:
+        record = collections.advance(connection, self.id)
+        if record is None:
+            raise UnavailableError(
+                f"{self.name!r} was removed while half made, since it stood still for too long or "
+                "held a case that was erased; make it again"
+            )
         collections.change(connection, self.id, staged=int(time.time()))
+        return record
+
+    def follow_erasures(self, connection: Connection, since: int) -> None:
+        """Take out what was erased while it was being filled, from the erasure after `since` on."""
+        target, names = target_of(self.hold(connection)), {self.name, self.source or self.name}
+        for page in cases.pages(connection, self.id, limits.BULK_CASES):
+            subjects = {c.id: subjects_of(c.id, c.digest, c.patient_id) for c in page}
+            every = {subject for some in subjects.values() for subject in some}
+            gone = erased.among(connection, names, every, since)
+            ids = [case_id for case_id, some in subjects.items() if gone.intersection(some)]
+            profiles.forget_cases(connection, target, ids)
+            for case_id in ids:
+                cases.remove(connection, self.id, target.revision, case_id)
+            self.count -= len(ids)
 
     def add(self, drafts: Iterable[Draft]) -> None:
         batch, size = [], 0
@@ -70,11 +95,19 @@ def staging(
     if taken := sorted(set(names) & set(service.names())):
         raise _exists(taken)
     stages = [Stage(database, name) for name in names]
+    with database.autocommit() as connection:
+        since = erased.last_number(connection)
     try:
         yield stages
         with database.writing() as connection:
+            erased.lock(connection)
+            is_behind = erased.last_number(connection) > since
+            for stage in stages if is_behind else ():
+                stage.follow_erasures(connection, since)
             for stage in stages:
                 stage.hold(connection)
+                brought = erased.every(connection, stage.source) if stage.source else stage.erased
+                erased.add(connection, stage.name, brought)
                 shown = {"name": stage.name, "case_count": stage.count, "staged": None}
                 try:
                     collections.change(connection, stage.id, **shown)
@@ -86,6 +119,8 @@ def staging(
             collections.remove_staged(connection, time.time(), [stage.id for stage in stages])
         database.scrub()
         raise
+    if is_behind:
+        database.scrub()
 
 
 def _exists(names: Sequence[str]) -> ConflictError:

@@ -25,7 +25,13 @@ from cornerpoint.schemas.cases import (
     Described,
     ShownLabels,
 )
-from cornerpoint.services.cases.transaction import Draft, StaleError, changing, no_such_case
+from cornerpoint.services.cases.transaction import (
+    Draft,
+    Existing,
+    StaleError,
+    changing,
+    no_such_case,
+)
 from cornerpoint.services.runtime.service import Service, Target
 from cornerpoint.storage import attachments, cases
 from cornerpoint.storage.cases import CaseRecord, Listing
@@ -34,17 +40,26 @@ _LABELS = frozenset(CaseLabels.model_fields)
 
 
 def put(
-    service: Service, actor: str | None, name: str, case_id: str, case: CaseInput
+    service: Service,
+    actor: str | None,
+    name: str,
+    case_id: str,
+    case: CaseInput,
+    existing: Existing = "change",
 ) -> tuple[Case, bool]:
     """Return the stored case, and whether it is new."""
     if case.id not in {None, case_id}:
         raise InvalidError(f"id: the body says {case.id!r}, and the path {case_id!r}")
     target = service.target(name)
-    records, created = _store(service, actor, target, [_drafted(target.features, case_id, case)])
+    records, created = _store(
+        service, actor, target, [_drafted(target.features, case_id, case)], existing
+    )
     return shown(target, records[0]), created == 1
 
 
-def put_many(service: Service, actor: str | None, name: str, batch: CaseBatch) -> BatchOutcome:
+def put_many(
+    service: Service, actor: str | None, name: str, batch: CaseBatch, existing: Existing = "change"
+) -> BatchOutcome:
     target = service.target(name)
     target.features.require_id(batch.descriptor_id)
     refuse_repeated_ids(case.id for case in batch.cases)
@@ -52,7 +67,7 @@ def put_many(service: Service, actor: str | None, name: str, batch: CaseBatch) -
     for row, case in enumerate(batch.cases):
         with located(f"cases[{row}], id {case.id!r}"):
             drafts.append(_drafted(target.features, case.id, case))
-    created = _store(service, actor, target, drafts)[1] if drafts else 0
+    created = _store(service, actor, target, drafts, existing)[1] if drafts else 0
     service.catch_up_soon(name)
     return {"created": created, "replaced": len(drafts) - created}
 
@@ -104,14 +119,6 @@ def correct(
     return shown(target, record)
 
 
-def delete(
-    service: Service, actor: str | None, name: str, case_id: str, if_version: str | None = None
-) -> None:
-    with changing(service, service.target(name), actor, "delete case", [case_id]) as change:
-        require_version(change.require(case_id), if_version)
-        change.remove(case_id)
-
-
 def vectors_of(service: Service, name: str, diagrams: Mapping[str, Diagram]) -> Described:
     features = service.target(name).features
     vectors = present_vectors(features, describe(features, diagrams, {}))
@@ -146,8 +153,7 @@ def relabeled(record: CaseRecord, labels: CaseLabels) -> CaseRecord:
 
 def version_of(record: CaseRecord) -> str:
     """A digest, not a counter, so that it stays the same through a restore or an upgrade."""
-    picture = orjson.loads(record.picture or "{}").get("digest")
-    facts = orjson.dumps([picture, *(getattr(record, name) for name in Labels._fields)])
+    facts = orjson.dumps([record.digest, *(getattr(record, name) for name in Labels._fields)])
     return hashlib.blake2s(facts, digest_size=8).hexdigest()
 
 
@@ -192,12 +198,12 @@ def _drafted(features: FeatureSet, case_id: str, case: CaseInput) -> Draft:
 
 
 def _store(
-    service: Service, actor: str | None, target: Target, drafts: Sequence[Draft]
+    service: Service, actor: str | None, target: Target, drafts: Sequence[Draft], existing: Existing
 ) -> tuple[list[CaseRecord], int]:
     ids = [draft.record.id for draft in drafts]
     with changing(service, target, actor, "put cases", ids) as change:
         old = change.find(ids)
-        records = change.store([_replacing(d, old.get(d.record.id)) for d in drafts], old)
+        records = change.store([_replacing(d, old.get(d.record.id)) for d in drafts], old, existing)
     return records, len(ids) - len(old)
 
 

@@ -23,7 +23,7 @@ from cornerpoint.services.cases.cases import (
     stored_case,
     unlabeled,
 )
-from cornerpoint.services.cases.transaction import Draft, ExistsError, changing
+from cornerpoint.services.cases.transaction import Draft, Existing, changing, require_new
 from cornerpoint.services.runtime.service import Service, Target
 from cornerpoint.storage import attachments, cases
 from cornerpoint.storage.attachments import PicturePart, Pictures
@@ -44,14 +44,14 @@ def put_image(
     name: str,
     upload: Upload,
     replace: bool,
-    only_new: bool = False,
+    existing: Existing = "change",
 ) -> tuple[Case, bool]:
     """Return the stored case, and whether it is new. A retry keeps the labels that it omits."""
     target = service.target(name)
     seen = _seen(service, target, [upload])
-    _require_new(seen, only_new)
+    require_new(seen, existing)
     draft = _drafted(service, target, upload, seen.get(upload.id), replace)
-    (record,), created = _store(service, actor, target, [(upload, draft)], seen, replace, only_new)
+    (record,), created = _store(service, actor, target, [(upload, draft)], seen, replace, existing)
     return shown(target, record), created == 1
 
 
@@ -61,13 +61,13 @@ def put_images(
     name: str,
     uploads: Sequence[Upload],
     replace: bool,
-    only_new: bool = False,
+    existing: Existing = "change",
 ) -> StoredPhotographs:
     """Do what `put_image` does for each, in one transaction."""
     target = service.target(name)
     refuse_repeated_ids(upload.id for upload in uploads)
     seen, drafted, held = _seen(service, target, uploads), [], 0
-    _require_new(seen, only_new)
+    require_new(seen, existing)
     for row, upload in enumerate(uploads):
         with located(f"cases[{row}], id {upload.id!r}"):
             if held > limits.UPLOAD_BYTES:  # A small WebP or TIFF can become a large PNG.
@@ -75,7 +75,7 @@ def put_images(
             draft = _drafted(service, target, upload, seen.get(upload.id), replace)
         held += len(draft.pictures.image) if draft.pictures else 0
         drafted.append((upload, draft))
-    records, created = _store(service, actor, target, drafted, seen, replace, only_new)
+    records, created = _store(service, actor, target, drafted, seen, replace, existing)
     pictures = {record.id: picture_of(record) for record in records}
     return {"created": created, "replaced": len(records) - created, "pictures": pictures}
 
@@ -96,7 +96,7 @@ def put_mask(
     with changing(service, target, actor, "correct mask", [case_id]) as change:
         old = change.require(case_id)
         require_version(old, if_version)
-        if old.picture is None or picture_of(old)["digest"] != digest:
+        if old.digest != digest:
             raise ConflictError(f"case {case_id!r} got another picture meanwhile")
         draft = draft._replace(record=_labeled_as(draft.record, old))
         (record,) = change.store([draft], {case_id: old})
@@ -182,13 +182,12 @@ def _store(
     drafted: Sequence[tuple[Upload, Draft]],
     seen: Mapping[str, CaseRecord],
     replace: bool,
-    only_new: bool,
+    existing: Existing,
 ) -> tuple[list[CaseRecord], int]:
     """Return the stored cases, and how many are new. `seen` is what the drafts were made from."""
     ids = [upload.id for upload, _ in drafted]
     with changing(service, target, actor, "put picture", ids) as change:
         found, drafts = change.find(ids), []
-        _require_new(found, only_new)
         for upload, draft in drafted:
             old = found.get(upload.id)
             same = old and _has_picture(old, picture_of(draft.record)["digest"], replace)
@@ -196,18 +195,13 @@ def _store(
                 draft = Draft(old)  # A retry that raced with a mask's correction must not undo it.
             record = relabeled(_labeled_as(draft.record, old), upload.labels)
             drafts.append(draft._replace(record=record))
-        records = change.store(drafts, found)
+        records = change.store(drafts, found, existing)
     return records, len(ids) - len(found)
-
-
-def _require_new(stored: Mapping[str, CaseRecord], only_new: bool) -> None:
-    if only_new and stored:
-        raise ExistsError(f"there is a case {min(stored)!r} already, and it is unchanged")
 
 
 def _has_picture(old: CaseRecord, digest: str, replace: bool) -> bool:
     """Return whether the case has this very picture; raise if another may not take its place."""
-    same = old.picture is not None and picture_of(old)["digest"] == digest
+    same = old.digest == digest
     if not (same or replace):
         has = "another picture" if old.picture else "vectors of its own"
         raise ConflictError(f"case {old.id!r} has {has}; add ?replace=true to replace it")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import Diagram
-from cornerpoint.errors import ConflictError, NotFoundError
+from cornerpoint.errors import ConflictError, ForbiddenError, NotFoundError
 from cornerpoint.families import Families
 from cornerpoint.services import profiles
 from cornerpoint.services.runtime.defaults import calibration_updates
@@ -25,6 +25,15 @@ class StaleError(ConflictError):
 
 class ExistsError(ConflictError):
     slug, title = "exists", "The case is stored already"
+
+
+Existing = Literal["change", "repeat", "refuse"]
+"""What a write may do where a case is stored already. A repeat must leave it as it is."""
+
+
+def require_new(stored: Mapping[str, CaseRecord], existing: Existing) -> None:
+    if stored and existing == "refuse":
+        raise ExistsError(f"there is a case {min(stored)!r} already, and it is unchanged")
 
 
 def no_such_case(target: Target, case_id: str) -> NotFoundError:
@@ -57,10 +66,26 @@ class Change:
             raise no_such_case(self.target, case_id)
         return case
 
-    def store(self, drafts: Sequence[Draft], old: Mapping[str, CaseRecord]) -> list[CaseRecord]:
+    def store(
+        self, drafts: Sequence[Draft], old: Mapping[str, CaseRecord], existing: Existing = "change"
+    ) -> list[CaseRecord]:
         """Add or replace cases, and return them as stored. `old` is what `find` gave for them."""
-        connection, collection_id, revision = self.connection, self.target.id, self.record.revision
+        require_new(old, existing)
         records = self._respelled([draft.record for draft in drafts])
+        drafts = [draft._replace(record=case) for draft, case in zip(drafts, records, strict=True)]
+        if existing == "repeat":
+            for case in records:
+                if old.get(case.id, case) != case:
+                    raise ForbiddenError(
+                        f"there is a case {case.id!r} already; changing it needs the role write"
+                    )
+            drafts = [draft for draft in drafts if draft.record.id not in old]
+        self._write(drafts, old)
+        return records
+
+    def _write(self, drafts: Sequence[Draft], old: Mapping[str, CaseRecord]) -> None:
+        connection, collection_id, revision = self.connection, self.target.id, self.record.revision
+        records = [draft.record for draft in drafts]
         new = [case for case in records if case.id not in old]
         moved = [c.id for c in records if c.id in old and c.vector != old[c.id].vector]
         profiles.forget_cases(connection, self.target, moved)
@@ -75,16 +100,16 @@ class Change:
         self._discard_copies([case.id for case in records if case.id in old])
         self._count += len(new)
         self._changes_left -= len(new) + len(moved)
-        return records
 
-    def remove(self, case_id: str) -> None:
-        self.require(case_id)
-        profiles.forget_cases(self.connection, self.target, [case_id])
-        cases.remove(self.connection, self.target.id, self.record.revision, case_id)
-        self._discard_copies([case_id])
+    def remove(self, ids: Sequence[str]) -> None:
+        """`ids` are those of stored cases."""
+        profiles.forget_cases(self.connection, self.target, ids)
+        for case_id in ids:
+            cases.remove(self.connection, self.target.id, self.record.revision, case_id)
+        self._discard_copies(ids)
         self.erases = True
-        self._count -= 1
-        self._changes_left -= 1
+        self._count -= len(ids)
+        self._changes_left -= len(ids)
 
     def set_fits(self, fits: list[dict[str, float]]) -> None:
         """Replace the history of fits, each a weight ÷ scale by feature. The last is in force."""
@@ -130,11 +155,21 @@ def changing(
     service: Service, target: Target, actor: str | None, action: str, subjects: Sequence[str] = ()
 ) -> Iterator[Change]:
     """Make one revision, and log that `actor`, an API key's name, did `action` to `subjects`."""
-    with service.database.writing() as connection:
-        record = current(collections.advance(connection, target.id))
-        change = Change(connection, target, record)
+    with (
+        service.database.writing() as connection,
+        revising(connection, target, actor, action, subjects) as change,
+    ):
         yield change
-        change.finish()
-        changes.record(connection, actor, action, target.name, subjects)
     if change.erases:
         service.database.scrub()
+
+
+@contextmanager
+def revising(
+    connection: Connection, target: Target, actor: str | None, action: str, subjects: Sequence[str]
+) -> Iterator[Change]:
+    """Do what `changing` does, inside a transaction that the caller holds."""
+    change = Change(connection, target, current(collections.advance(connection, target.id)))
+    yield change
+    change.finish()
+    changes.record(connection, actor, action, target.name, subjects)

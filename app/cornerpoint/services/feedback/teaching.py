@@ -50,7 +50,7 @@ def teach(
 ) -> Profile:
     """Keep `votes`, by case id, and refit. Those that the profile has already change nothing."""
     view, usual, query = question.view, question.view.defaults.distance, _query_key(question)
-    with locked(view) as connection:
+    with locked(view, actor, name) as connection:
         name = profiles.spelling(connection, view.id, name)
         profile = profiles.find(connection, view.id, name) or untaught(
             name, usual.weights, usual.scales

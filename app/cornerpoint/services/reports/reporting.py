@@ -8,7 +8,7 @@ import numpy as np
 from cornerpoint.descriptor.vectors import require_preset
 from cornerpoint.errors import NotFoundError
 from cornerpoint.imaging.lesion import Lesion
-from cornerpoint.schemas.cases import Case, Picture
+from cornerpoint.schemas.cases import Case, Picture, ShownLabels
 from cornerpoint.schemas.reports import ImageReportOptions, ReportQuery
 from cornerpoint.schemas.search import ImageOptions, Result, Subject
 from cornerpoint.services import collections
@@ -22,8 +22,11 @@ from cornerpoint.services.runtime.service import Service
 from cornerpoint.services.search.queries import on_present, resolve_query
 from cornerpoint.services.search.search import search, search_image
 
+Rendered = tuple[str, list[ShownLabels]]
+"""The page, and the cases that it shows."""
 
-def of_query(service: Service, name: str, query: ReportQuery) -> str:
+
+def of_query(service: Service, name: str, query: ReportQuery) -> Rendered:
     result = _after_votes(service, name, query) if query.votes else search(service, name, query)
     case = None if query.case_id is None else cases.read(service, name, query.case_id)
     if case is None or case["picture"] is None:
@@ -34,7 +37,7 @@ def of_query(service: Service, name: str, query: ReportQuery) -> str:
 
 def of_photograph(
     service: Service, name: str, image: bytes, mask: bytes | None, options: ImageReportOptions
-) -> str:
+) -> Rendered:
     shared = {field: getattr(options, field) for field in Subject.model_fields}
     asked = ImageOptions.model_construct(**shared, include_diagrams=True)
     searched = search_image(service, name, image, mask, asked)
@@ -67,7 +70,7 @@ def _rendered(
     case: Case | None,
     lesion: Lesion | None,
     picture: Picture | None,
-) -> str:
+) -> Rendered:
     target, thumbnails = service.target(name), {}
     for neighbor in result["neighbors"]:
         with suppress(NotFoundError):  # It was stored without a photograph.
@@ -75,4 +78,5 @@ def _rendered(
                 1
             ]
     collection, made = collections.read(service, name), datetime.now().astimezone()
-    return render(Report(made, collection, query, result, case, lesion, picture, thumbnails))
+    page = render(Report(made, collection, query, result, case, lesion, picture, thumbnails))
+    return page, [*result["neighbors"], *filter(None, [case])]

@@ -24,7 +24,7 @@ def load_collections(service: Service) -> None:
 def sweep(database: Database, *, at_start: bool = False) -> None:
     """Erase what a killed process left half made. On Postgres a replica may still be at it."""
     with database.autocommit() as connection:
-        found = collections.any_staged(connection)
+        found = collections.staged_ids(connection)
     if found:
         patience = 0 if at_start and database.is_sqlite else _ABANDONED_AFTER_SECONDS
         with database.writing() as connection:

@@ -13,6 +13,7 @@ from cornerpoint.errors import NotFoundError, ReplacedError
 from cornerpoint.families import Families, Family, families_of
 from cornerpoint.index.cases import CaseIndex
 from cornerpoint.index.records import Condition, Selection
+from cornerpoint.services.runtime.accesses import AccessRecorder
 from cornerpoint.services.runtime.defaults import CollectionDefaults
 from cornerpoint.services.runtime.diagram_cache import DiagramCache
 from cornerpoint.services.runtime.worker import Worker
@@ -32,6 +33,11 @@ class Target(NamedTuple):
     revision: int
     features: FeatureSet
     families: Families
+
+
+def target_of(record: CollectionRecord) -> Target:
+    features, families = features_of(record.descriptor), families_of(record.families)
+    return Target(record.id, record.name or "", record.revision, features, families)
 
 
 def no_such_collection(name: str) -> NotFoundError:
@@ -134,6 +140,7 @@ class Service:
         except BaseException:
             self.database.close()
             raise
+        self.accesses = AccessRecorder(self.database, settings.access_days)
 
     def target(self, name: str) -> Target:
         with self.database.autocommit() as connection:
@@ -179,4 +186,5 @@ class Service:
         self.forget(lambda _: True)  # Cuts a running job short.
         self.worker.close()
         self.forget(lambda _: True)  # That job may have loaded a collection.
+        self.accesses.close()
         self.database.close()

@@ -1,0 +1,48 @@
+"""Which cases an answer shows. Every guarded route passes here, for the record of access."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse
+
+from cornerpoint.api.parameters import ESCAPED_SLASH
+from cornerpoint.api.responses import Answer
+from cornerpoint.schemas.cases import ShownLabels
+from cornerpoint.services.runtime.service import Service
+
+_LISTED_ONE_BY_ONE = 200
+
+
+class PageOfCases(HTMLResponse):
+    def __init__(self, html: str, cases: Sequence[ShownLabels]) -> None:
+        super().__init__(html)
+        self.cases = cases
+
+
+def note_access(request: Request, action: str, response: Response) -> None:
+    collection, case_id = request.path_params.get("name"), request.path_params.get("id")
+    if collection is None or response.status_code != 200:
+        return
+    service: Service = request.app.state.service
+    cases = _cases_in(action, response)
+    if action == "list_cases" and len(cases) > _LISTED_ONE_BY_ONE:
+        service.accesses.note(request.state.caller.key, action, collection, None)
+        return
+    shown: dict[str, str | None] = {case["id"]: case["patient_id"] or "" for case in cases}
+    if case_id is not None:
+        shown[case_id.replace(ESCAPED_SLASH, "/")] = None
+    if shown:
+        service.accesses.note(request.state.caller.key, action, collection, shown)
+
+
+def _cases_in(action: str, response: Response) -> Sequence[ShownLabels]:
+    if isinstance(response, PageOfCases):
+        return response.cases
+    content: dict[str, Any] = response.content if isinstance(response, Answer) else {}
+    if action == "list_cases":
+        return list(content["cases"])
+    if action == "read_overlay":
+        return [content["other"]]
+    results = content.get("results", [content])
+    return [case for result in results for case in result.get("neighbors", ())]
