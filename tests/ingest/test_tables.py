@@ -5,8 +5,9 @@ import pytest
 
 from cornerpoint import limits
 from cornerpoint.errors import InvalidError, TooLargeError
+from cornerpoint.ingest.columns import Columns
 from cornerpoint.ingest.labeling import Labeling
-from cornerpoint.ingest.tables import Columns, TableLabels
+from cornerpoint.ingest.labels import TableLabels
 
 PICTURES = "007.jpg b.png"
 EXPECTED = {
@@ -240,8 +241,8 @@ def test_other_columns_are_kept_only_when_asked(plan_of):
 
 
 def test_lesions_numbered_within_each_patient_are_not_merged(plan_of):
-    with pytest.raises(InvalidError, match="--lesion-column"):
-        plan_of("a.jpg b.jpg", {"t.csv": "image,patient_id,lesion_id\na,P1,1\nb,P2,1\n"})
+    plan = plan_of("a.jpg b.jpg", {"t.csv": "image,patient_id,lesion_id\na,P1,1\nb,P2,1\n"})
+    assert [(one.patient_id, one.lesion_id) for _, one in plan.cases] == [("P1", "1"), ("P2", "1")]
     plan = plan_of(labeling=choosing(lesion=["patient_id", "lesion_id"]))
     assert [case.labels.lesion_id for case in plan.cases] == ["P1-1", "P2-1"]
 
@@ -263,7 +264,7 @@ def test_tables_that_disagree_need_a_choice(plan_of, workbook, tmp_path):
     ("name", "content", "message"),
     [
         ("t.csv", "", "empty"),
-        ("t.csv", "a,nevus\n", "no header"),
+        ("t.csv", "a,1.0\n", "no header"),
         ("t.csv", "image,dx\nz,nevus\n", "no row names a file"),
         ("t.csv", 'image,dx\na,"nevus\nb,bcc\n', "row 2 has a stray quotation mark"),
         ("t.xlsx", "not a workbook", "not a readable .xlsx"),
@@ -283,3 +284,99 @@ def test_a_workbook_that_unpacks_past_the_limit_is_refused(plan_of, monkeypatch)
         archive.writestr("xl/sharedStrings.xml", bytes(2 * limits.MEBIBYTE))
     with pytest.raises(TooLargeError, match="unpacks to more than 1 MiB"):
         plan_of("a.jpg", {"t.xlsx": file.getvalue()})
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,nevus\nb,melanoma\n",
+        "nevus;a.jpg\nmelanoma;b.jpg\n",
+        "a,nevus\nb,melanoma,histo,45\n",
+        "L1\ta\tnevus\nL2\tb\tmelanoma\n",
+        "0,1\na,nevus\nb,melanoma\n",
+        ",0,1\n0,a,nevus\n1,b,melanoma\n",
+        ",diagnosis\na,nevus\nb,melanoma\n",
+        '"","dx"\n"a","nevus"\n"b","melanoma"\n',
+        ",nevus,melanoma\na,1,0\nb,0,1\n",
+        ",image,dx\n0,a,nevus\n1,b,melanoma\n",
+        "dx\na\tnevus\nb\tmelanoma\n",
+        "dx,age\na,nevus,4\nb,melanoma,5\n",
+        '"image","dx"\n"1","a","nevus"\n"2","b","melanoma"\n',
+    ],
+)
+def test_no_row_is_lost_to_a_missing_or_partial_header(plan_of, text):
+    plan = plan_of("a.jpg b.jpg", {"t.csv": text})
+    assert diagnoses(plan) == {"a": "nevus", "b": "melanoma"}
+    assert not plan.remarks.left_out
+
+
+def test_the_advice_for_a_table_without_a_header_costs_no_row(plan_of):
+    with pytest.raises(InvalidError, match="--diagnosis-column 'column 2'"):
+        plan_of("a.jpg b.jpg", {"t.csv": "a,lichen\nb,scar\n"})
+    plan = plan_of(labeling=choosing(diagnosis=["column 2"]))
+    assert diagnoses(plan) == {"a": "lichen", "b": "scar"}
+    files = {"t.csv": "image,malignant\na,0.0\nb,1.0\n"}
+    plan = plan_of(files=files, labeling=choosing(unmarked="benign"))
+    assert diagnoses(plan) == {"a": "benign", "b": "malignant"}
+
+
+def test_a_first_row_without_a_file_is_still_a_row(plan_of):
+    plan = plan_of("b.jpg", {"t.csv": "a,nevus\nb,melanoma\n"})
+    assert diagnoses(plan) == {"b": "melanoma"}
+    assert plan.remarks.left_out == {"rows without a file": ["a (t.csv row 1)"]}
+
+
+@pytest.mark.parametrize("pictures", [{"z.csv": "lesion_id,isic_id\nL1,a\nL1,b\nL2,c\n"}, {}])
+def test_a_table_of_lesions_is_joined_through_another_or_through_folders(plan_of, pictures):
+    truth = {"truth.csv": "lesion_id,MEL,NV\nL1,1.0,0.0\nL2,0.0,1.0\nL3,0.0,1.0\n"}
+    plan = plan_of("L1/a.jpg L1/b.jpg L2/c.jpg", truth | pictures)
+    assert list(labels(plan).values()) == [TableLabels("mel", "L1")] * 2 + [TableLabels("nv", "L2")]
+    assert plan.remarks.left_out == {"rows without a file": ["L3 (truth.csv row 4)"]}
+
+
+def test_a_table_of_lesions_needs_the_patient_where_ids_repeat(plan_of):
+    files = {"f.csv": "image,patient_id,lesion_id\na,1,L1\nb,2,L1", "t.csv": "lesion_id,dx\nL1,bcc"}
+    assert diagnoses(plan_of("a.jpg b.jpg", files)) == {"a": None, "b": None}
+    files["t.csv"] = "patient_id,lesion_id,dx\n1,L1,bcc\n2,L1,nevus"
+    assert diagnoses(plan_of(files=files)) == {"a": "bcc", "b": "nevus"}
+
+
+@pytest.mark.parametrize("fancy", ["blue nevus.", "Blue_Nevus", "blue nevus;"])
+def test_of_two_spellings_the_plain_one_wins(plan_of, fancy):
+    files = {
+        "t.csv": f"image,dx\na,{fancy}\nb,{fancy}\nc,{fancy}",
+        "u.csv": "image,dx\nc,blue nevus",
+    }
+    assert set(diagnoses(plan_of("a.jpg b.jpg c.jpg", files)).values()) == {"blue nevus"}
+
+
+def test_pictures_that_are_no_dermoscopy_are_left_out_and_counted(plan_of):
+    kinds = ["dermoscopic", "", "Dermoscopy, close-up", "jpg"]
+    kinds += ["clinical: close-up", "TBP tile: overview", "RCM: mosaic", "Total body", "confocal"]
+    rows = "".join(f'p{at},"{kind}"\n' for at, kind in enumerate(kinds))
+    plan = plan_of([f"p{at}.jpg" for at in range(9)], {"t.csv": f"isic_id,Image type\n{rows}"})
+    assert list(labels(plan)) == ["p0", "p1", "p2", "p3"]
+    assert plan.remarks.left_out_count == 5
+    assert len(plan_of(labeling=Labeling(all_image_types=True)).cases) == 9
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("dx_type", ["histo", "follow_up", ""]),
+        ("dx_type", ["biopsy", "confocal", "other"]),
+        ("diagnosis_confirm_type", ["histopathology", "single image expert consensus", "n/a"]),
+        ("Confirmed by", ["Histology and dermoscopy", "no biopsy", "A. N. Other"]),
+        ("biopsed", ["True", "False", ""]),
+        ("Histology", ["yes", "no", "unknown"]),
+    ],
+)
+def test_confirmation_by_histopathology(plan_of, header, cells):
+    rows = "".join(f"{name},nevus,{cell}\n" for name, cell in zip("abc", cells, strict=True))
+    plan = plan_of("a.jpg b.jpg c.jpg", {"t.csv": f"image,dx,{header}\n{rows}"})
+    assert [case.labels.confirmed for case in plan.cases] == [True, False, None]
+
+
+def test_a_diagnosis_under_histology_is_a_confirmed_one(plan_of):
+    plan = plan_of("a.jpg b.jpg", {"t.csv": "image,histology\na,nevus\nb,\n"})
+    assert list(labels(plan).values()) == [TableLabels("nevus", confirmed=True), TableLabels()]

@@ -44,8 +44,8 @@ class MarkedColumns:
     zeros_are_nevi: bool
 
     def diagnosis(self, row: Row) -> str | None:
-        marks = {at: _mark(row.cell(at)) for at in self.columns}
-        marked = [at for at, mark in marks.items() if mark]
+        marks = {at: mark(row.cell(at)) for at in self.columns}
+        marked = [at for at, is_marked in marks.items() if is_marked]
         if None in marks.values():
             raise UnclearRowError("a diagnosis column holds something other than a mark")
         if len(marked) > 1:
@@ -74,14 +74,19 @@ def find_diagnosis_columns(
 
     if chosen:
         columns = [sheet.column(name, OPTION) for name in chosen]
-        if all(_holds_marks(sheet, at) for at in columns) and (
-            len(columns) > 1 or not vocabulary.is_usual_header(sheet.header[columns[0]])
+        if (
+            not sheet.is_headerless
+            and all(_holds_marks(sheet, at) for at in columns)
+            and (len(columns) > 1 or not vocabulary.is_usual_header(sheet.header[columns[0]]))
         ):
             return marked(columns)
         return NamingColumns(columns)
 
     free = [at for at, header in enumerate(sheet.header) if header and at not in taken]
     filled = [at for at in free if _filled_share(sheet, at)]
+    if sheet.is_headerless:
+        likely = [at for at in filled if sheet.holds_diagnoses(at)]
+        return _only(sheet, likely) if likely else None
     if exact := [at for at in sheet.columns(vocabulary.DIAGNOSIS_HEADERS) if at in filled]:
         return _only(sheet, exact)
     if sheet.columns(["isic_id"]) and (levels := sheet.columns(_ISIC_LEVELS)):
@@ -101,7 +106,7 @@ def find_diagnosis_columns(
         return marked(marks)
     if naming:
         return _only(sheet, naming)
-    if likely := [at for at in filled if _holds_diagnoses(sheet, at)]:
+    if likely := [at for at in filled if sheet.holds_diagnoses(at)]:
         raise _ambiguous(sheet, likely)
     return None
 
@@ -136,13 +141,13 @@ def _mark_columns(sheet: Sheet, free: list[int]) -> list[int]:
         at
         for at in candidates
         if at not in known
-        and not any(n and _mark(row.cell(at)) for n, row in zip(counts, sheet.rows, strict=True))
+        and not any(n and mark(row.cell(at)) for n, row in zip(counts, sheet.rows, strict=True))
     ]
     completed = sorted(known + others)
     return completed if set(_mark_counts(sheet, completed)) == {1} else known
 
 
-def _mark(cell: str) -> bool | None:
+def mark(cell: str) -> bool | None:
     """Return whether a cell is marked, or None where it holds something else."""
     if vocabulary.is_blank(cell) or match_key(cell) in _UNMARKED or number(cell) == 0:
         return False
@@ -150,21 +155,15 @@ def _mark(cell: str) -> bool | None:
 
 
 def _mark_counts(sheet: Sheet, columns: list[int]) -> list[int]:
-    return [sum(bool(_mark(row.cell(at))) for at in columns) for row in sheet.rows]
+    return [sum(bool(mark(row.cell(at))) for at in columns) for row in sheet.rows]
 
 
 def _holds_marks(sheet: Sheet, column: int) -> bool:
     """A column named after a diagnosis may hold a few other values; those rows are left out."""
     cells = [cell for row in sheet.rows if (cell := row.cell(column))]
-    slips = sum(_mark(cell) is None for cell in cells)
+    slips = sum(mark(cell) is None for cell in cells)
     return slips <= (len(cells) / 2 if vocabulary.is_diagnosis(sheet.header[column]) else 0)
 
 
-def _holds_diagnoses(sheet: Sheet, column: int) -> bool:
-    cells = [row.cell(column) for row in sheet.rows]
-    return sum(map(vocabulary.is_diagnosis, cells)) >= len(cells) / 2
-
-
 def _filled_share(sheet: Sheet, column: int) -> float:
-    filled = sum(not vocabulary.is_blank(row.cell(column)) for row in sheet.rows)
-    return filled / max(1, len(sheet.rows))
+    return len(sheet.filled(column)) / max(1, len(sheet.rows))

@@ -9,23 +9,36 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from cornerpoint import limits
+from cornerpoint.imaging import formats
 from cornerpoint.ingest import vocabulary
+from cornerpoint.ingest.drawings import Drawing
 from cornerpoint.ingest.remarks import Remarks
-from cornerpoint.ingest.text import squeeze, visible
+from cornerpoint.ingest.text import read_bytes, squeeze, visible
 from cornerpoint.validation import folded
 
 JPEG_SUFFIXES = (".jpg", ".jpeg", ".jpe", ".jfif", ".mpo")
-PICTURE_SUFFIXES = (*JPEG_SUFFIXES, ".png", ".bmp", ".tif", ".tiff", ".webp", ".dcm", ".dicom")
-DIAGRAM_SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".pers", ".dgm", ".diag", ".npy")
+PICTURE_SUFFIXES = (
+    *JPEG_SUFFIXES,
+    *(".png", ".bmp", ".tif", ".tiff", ".webp", ".dcm", ".dicom", ".gif", ".avif"),
+    *(".heic", ".heif", ".hif", ".jp2", ".j2k", ".j2c", ".jpf", ".jpx", ".jph"),
+    *(".ppm", ".pgm", ".pbm", ".pnm"),
+)
+RAW_SUFFIXES = (
+    *(".dng", ".nef", ".nrw", ".cr2", ".cr3", ".crw", ".arw", ".sr2", ".srf", ".raf", ".orf"),
+    *(".rw2", ".pef", ".srw", ".x3f", ".3fr", ".iiq", ".rwl"),
+)
+DIAGRAM_SUFFIXES = (".txt", ".csv", ".tsv", ".dat", ".pers", ".dgm", ".diag", ".npy", ".npz")
 
 _JUNK = re.compile(
     r"(\.|~\$).*|(eh)?thumbs\.db|desktop\.ini|picasa\.ini|__macosx|@eadir|\$recycle\.bin|"
     r"system volume information|icon\r|dicomdir",
     re.IGNORECASE | re.DOTALL,
 )
+# What cameras and editors leave beside a picture: its thumbnail, or its former self.
+_LEFTOVER = re.compile(r".*(\.(thm|bak|old|orig|tmp|part)|_original|~)", re.IGNORECASE)
 _CONTAINER = re.compile(
     r"(dermoscop(y|ic))?(images?|imgs?|photos?|photographs?|pictures?|jpe?gs?|diagrams?|data)|"
-    r"train(ing)?|test|val(id(ation)?)?"
+    r"(jpeg|png)images|train(ing)?|test|val(id(ation)?)?"
 )
 
 
@@ -39,6 +52,19 @@ class Source:
     """`image` and perhaps `mask`, or one file for each diagram."""
     id: str = ""
     copies: list[PurePath] = field(default_factory=list)
+    twins: list[Path] = field(default_factory=list)
+    """Those of the copies that are in another format."""
+    drawing: Drawing | None = None
+    """An annotation tool's outline, where there is no mask file."""
+
+    @property
+    def has_mask(self) -> bool:
+        return "mask" in self.files or self.drawing is not None
+
+    def read_mask(self) -> bytes | None:
+        if "mask" in self.files:
+            return read_bytes(self.files["mask"], limits.UPLOAD_BYTES)
+        return self.drawing.as_png() if self.drawing else None
 
 
 def list_files(folder: Path, remarks: Remarks) -> list[PurePath]:
@@ -69,9 +95,11 @@ def list_files(folder: Path, remarks: Remarks) -> list[PurePath]:
 def is_picture(path: Path) -> bool:
     if path.suffix.lower() in PICTURE_SUFFIXES:
         return True
+    if path.suffix.lower() in RAW_SUFFIXES or _LEFTOVER.fullmatch(path.name):
+        return False
     try:
-        with path.open("rb") as file:
-            return file.read(132)[128:] == b"DICM"  # Scanners write DICOM with no extension.
+        with path.open("rb") as file:  # Scanners and databases write pictures with no extension.
+            return formats.is_readable(file.read(formats.HEAD_BYTES))
     except OSError:
         return False
 
@@ -154,7 +182,8 @@ def _without_copies(namesakes: list[Source], remarks: Remarks) -> list[Source]:
     for source in namesakes:
         original = originals.setdefault(_content(source), source)
         if original is not source:
-            original.copies.append(source.place)
+            original.copies += [source.place, *source.copies]
+            original.twins += source.twins
             original.files = source.files | original.files
             remarks.leave_out("copies of a file with the same name", source.place)
     return list(originals.values())

@@ -1,18 +1,28 @@
 """The labels of a folder's cases, from all its tables or from the names of its folders."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from cornerpoint.errors import CornerpointError, InvalidError
+from cornerpoint.ingest.columns import Columns
 from cornerpoint.ingest.folders import Source, folder_diagnoses, telling_folders
+from cornerpoint.ingest.headers import mend_header
+from cornerpoint.ingest.labels import TableLabels, spell_alike
+from cornerpoint.ingest.lesions import check_lesions
 from cornerpoint.ingest.matching import Names
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.sheets import Sheet, read_sheets
-from cornerpoint.ingest.tables import Columns, Table, TableLabels, UnmatchedTableError, read_table
-from cornerpoint.ingest.text import squeeze
-from cornerpoint.validation import folded
+from cornerpoint.ingest.tables import (
+    Lesions,
+    Table,
+    UnmatchedTableError,
+    file_columns,
+    read_lesion_table,
+    read_table,
+)
+from cornerpoint.ingest.text import match_key, squeeze, visible
 
 
 @dataclass(frozen=True)
@@ -25,6 +35,7 @@ class Labeling:
     columns: Columns = field(default_factory=Columns)
     folders_are_diagnoses: bool | None = None
     include_unlisted: bool = False
+    all_image_types: bool = False
 
 
 def label_cases(
@@ -35,7 +46,7 @@ def label_cases(
     remarks: Remarks,
 ) -> dict[str, TableLabels]:
     """Return the labels by id, without the cases that are left out. `files` may be tables."""
-    tables = _read_tables(files, Names(sources), labeling, encoding, remarks)
+    tables = _read_tables(files, sources, labeling, encoding, remarks)
     diagnosing = [table for table in tables if table.has_diagnoses]
     from_folders: dict[str, set[str]] = {}
     if labeling.folders_are_diagnoses or (
@@ -46,6 +57,11 @@ def label_cases(
     labeled = {}
     for source in sources:
         if any(source.id in table.refused for table in tables):
+            continue
+        kinds = [kind for table in tables if (kind := table.other_imaging.get(source.id))]
+        if kinds and not labeling.all_image_types:
+            reason = f"no dermoscopy but {kinds[0]!r} (--all-image-types adds them)"
+            remarks.leave_out(reason, source.place)
             continue
         if diagnosing and not any(source.id in table.labels for table in diagnosing):
             if labeling.include_unlisted or any(source.id in t.namesakes for t in diagnosing):
@@ -71,13 +87,20 @@ def label_cases(
             "No diagnoses were found. --metadata names a table of them"
             + (", and --folders-are-diagnoses takes the names of the folders." if hint else ".")
         )
-    _spell_alike(list(labeled.values()))
+    spell_alike(list(labeled.values()))
+    persons = {key: name for table in tables for key, name in table.persons.items()}
+    check_lesions(labeled, persons, remarks)
     return labeled
 
 
 def _read_tables(
-    files: dict[str, Path], names: Names, labeling: Labeling, encoding: str, remarks: Remarks
+    files: dict[str, Path],
+    sources: list[Source],
+    labeling: Labeling,
+    encoding: str,
+    remarks: Remarks,
 ) -> list[Table]:
+    names, columns = Names(sources), labeling.columns
     sheets: dict[str, Sheet] = {}
     failures: dict[str, CornerpointError] = {}
     for name, path in files.items():
@@ -86,7 +109,9 @@ def _read_tables(
                 if not sheet.title or squeeze(labeling.sheet or sheet.title) == squeeze(
                     sheet.title
                 ):
-                    sheets[f"{name} [{sheet.title}]" if sheet.title else name] = sheet
+                    sheets[f"{name} [{sheet.title}]" if sheet.title else name] = mend_header(
+                        sheet, names
+                    )
         except CornerpointError as error:
             if labeling.tables:
                 raise type(error)(f"{name}: {error}") from error
@@ -94,10 +119,17 @@ def _read_tables(
     if not failures:
         _check_options(sheets.values(), labeling)
 
-    tables = []
-    for name, sheet in sheets.items():
+    tables: list[Table] = []
+    naming = {name: file_columns(sheet, names, columns) for name, sheet in sheets.items()}
+    # Tables of files go first, since they say which lesion each file shows.
+    for name in sorted(sheets, key=lambda name: not naming[name]):
         try:
-            if table := read_table(sheet, name, names, labeling.columns, remarks):
+            if naming[name]:
+                table = read_table(sheets[name], name, naming[name], names, columns, remarks)
+            else:
+                lesions = _lesions(sources, tables)
+                table = read_lesion_table(sheets[name], name, lesions, columns, remarks)
+            if table:
                 tables.append(table)
             else:
                 remarks.leave_out("tables with no labels for these files", name)
@@ -118,6 +150,16 @@ def _read_tables(
             "--id-column and --diagnosis-column name the columns"
         )
     return tables
+
+
+def _lesions(sources: list[Source], tables: list[Table]) -> Lesions:
+    """Where no table gives a file's lesion, its folder may be named after it."""
+    lesions: dict[str, dict[str, str | None]] = defaultdict(dict)
+    for source in sources:
+        labels = _joined(source.id, tables)
+        if lesion := labels.lesion_id or visible(source.place.parent.name):
+            lesions[match_key(lesion)][source.id] = labels.patient_id
+    return lesions
 
 
 def _check_options(sheets: Iterable[Sheet], labeling: Labeling) -> None:
@@ -144,23 +186,3 @@ def _joined(case_id: str, tables: list[Table]) -> TableLabels:
                 )
             labels = joined
     return labels
-
-
-def _spell_alike(cases: list[TableLabels]) -> None:
-    """Make `Melanoma` and `MELANOMA` one diagnosis, and likewise one sex and one site."""
-    diagnoses = _usual_spellings(labels.diagnosis for labels in cases)
-    for labels in cases:
-        labels.diagnosis = labels.diagnosis and diagnoses[labels.diagnosis]
-    for key in ("sex", "site"):
-        having = [labels.metadata for labels in cases if key in labels.metadata]
-        spellings = _usual_spellings(str(metadata[key]) for metadata in having)
-        for metadata in having:
-            metadata[key] = spellings[str(metadata[key])]
-
-
-def _usual_spellings(texts: Iterable[str | None]) -> dict[str, str]:
-    """Map each text to the commonest of its spellings; in a tie, to the one in lower case."""
-    counts = Counter(filter(None, texts))
-    rising = sorted(counts, key=lambda text: (counts[text], text.islower(), text))
-    usual = {folded(text).rstrip("."): text for text in rising}
-    return {text: usual[folded(text).rstrip(".")] for text in counts}

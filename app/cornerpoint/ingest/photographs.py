@@ -10,6 +10,7 @@ from typing import NamedTuple
 from cornerpoint.ingest.folders import JPEG_SUFFIXES, Source, telling_folders, without_suffix
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.text import match_key, squeeze, words
+from cornerpoint.ingest.twins import merge_twins
 
 _MASK = r"(?:lesion[-_. ]?)?(?:masks?|segmentations?|seg|gt|ground[-_. ]?truth)"
 _MASK_NAME = re.compile(rf"(?:(.+?)[-_. ]+)?{_MASK}|(?:mask|seg)[-_. ]+(.+)")
@@ -18,6 +19,16 @@ _MASK_FOLDER = re.compile(_MASK)
 _PERHAPS_MASK_FOLDER = re.compile(rf"{_MASK}|truth|labels?|annotations?")
 # What PH² and the ISIC challenges ship beside their photographs.
 _ANNOTATION = re.compile(r"imd\d+_r\d+_label\d+|.+_superpixels|isic_\d+_attribute_\w+")
+# The folders of Pascal VOC's layout, as LabelMe and CVAT export it too. The first is preferred.
+_VOC_MASKS = tuple(
+    f"segmentation{kind}{form}"
+    for kind in ("class", "object")
+    for form in ("", "png", "raw", "aug")
+)
+_VOC_OVERLAYS = re.compile(r"(segmentation(class|object)|annotations)visuali[sz]ation")
+_OVERLAY = r"overlays?|overlaid|vis|viz|visuali[sz]ations?"
+_OVERLAY_FOLDER = re.compile(_OVERLAY)
+_OVERLAY_NAME = re.compile(rf"(.+?)(?:[-_. ]+{_MASK})?[-_. ]+(?:{_OVERLAY})")
 
 
 class _Mask(NamedTuple):
@@ -27,6 +38,8 @@ class _Mask(NamedTuple):
     """Its photograph's stem; "" means the only photograph in its folder."""
     certain: bool
     """If False, it is a mask only where a photograph with that stem exists."""
+    rank: int = 0
+    """Of an export's several forms of one mask, the lowest is taken."""
 
 
 def pair_photographs(
@@ -34,15 +47,21 @@ def pair_photographs(
 ) -> list[Source]:
     """Return the photographs among `pictures`, each with its mask. `masks` are known to be such."""
     candidates = [_as_mask(place, path, known=True) for place, path in masks.items()]
+    pictures, exported = _unpack_labelme(pictures, remarks)
+    candidates += exported
+    stems = {_stem(place) for place in pictures if _overlaid_stem(place) is None}
     sources = []
     for place, path in pictures.items():
-        if _ANNOTATION.fullmatch(_stem(place)):
+        if _overlaid_stem(place) in stems or _is_voc_overlay(place):
+            remarks.leave_out("overlays of a mask on its photograph", place)
+        elif _ANNOTATION.fullmatch(_stem(place)):
             remarks.leave_out("annotations other than a lesion's mask", place)
         elif mask := _as_mask(place, path, known=False):
             candidates.append(mask)
         else:
             sources.append(Source(place, {"image": path}))
 
+    sources = merge_twins(sources, remarks)
     owners = _Owners(sources)
     unclaimed = [mask for mask in candidates if mask and not mask.certain and not owners.of(mask)]
     photographs = {mask.place for mask in unclaimed}
@@ -60,7 +79,8 @@ def pair_photographs(
                 reason = "that fit several photographs" if found else "without a photograph"
                 remarks.leave_out(f"masks {reason}", mask.place)
     for source in sources:
-        its_masks = masks_of[source.place]
+        best = min((mask.rank for mask in masks_of[source.place]), default=0)
+        its_masks = [mask for mask in masks_of[source.place] if mask.rank == best]
         if len(its_masks) == 1:
             source.files["mask"] = its_masks[0].path
         else:
@@ -77,13 +97,15 @@ class _Owners:
         self._mirrored: dict[tuple[tuple[str, ...], str], list[Source]] = defaultdict(list)
         self._below: dict[tuple[tuple[str, ...], str], list[Source]] = defaultdict(list)
         for source in sources:
-            stem = _stem(source.place)
-            folders = _folders(source.place, stem)
-            self._beside[source.place.parent, stem].append(source)
-            self._beside[source.place.parent, ""].append(source)
-            self._mirrored[folders, stem].append(source)
-            ends = range(len(folders) + 1)
-            for part in {folders[:at] for at in ends} | {folders[at:] for at in ends}:
+            stem, places = _stem(source.place), (source.place, *source.copies)
+            for parent in {place.parent for place in places}:
+                self._beside[parent, stem].append(source)
+                self._beside[parent, ""].append(source)
+            chains = {_folders(place, stem) for place in places}
+            for folders in chains:
+                self._mirrored[folders, stem].append(source)
+            cuts = [(folders, at) for folders in chains for at in range(len(folders) + 1)]
+            for part in {part for folders, at in cuts for part in (folders[:at], folders[at:])}:
                 self._below[part, stem].append(source)
 
     def of(self, mask: _Mask) -> list[Source]:
@@ -98,8 +120,45 @@ class _Owners:
         return [source for source, count in zip(found, shared, strict=True) if count == most]
 
 
+def _unpack_labelme(
+    pictures: dict[PurePath, Path], remarks: Remarks
+) -> tuple[dict[PurePath, Path], list[_Mask | None]]:
+    """LabelMe exports `a.json` as a folder `a_json` or `a`, with the same three names in each."""
+    rest, masks = dict(pictures), list[_Mask | None]()
+    originals = {(place.parent, _stem(place)) for place in pictures}
+    for place in pictures:
+        if place.name == "img.png" and (label := place.with_name("label.png")) in pictures:
+            name = place.parent.name.removesuffix("_json") or place.stem
+            named = place.parent.parent / f"{name}.png"
+            masks.append(
+                _Mask(named.with_name(f"{name}_json"), rest.pop(label), _stem(named), True)
+            )
+            if rest.pop(overlay := place.with_name("label_viz.png"), None):
+                remarks.leave_out("overlays of a mask on its photograph", overlay)
+            image = rest.pop(place)
+            if named != place and (named.parent, _stem(named)) in originals:
+                remarks.leave_out("copies of a picture in another format", place)
+            else:
+                rest[named] = image
+    return rest, masks
+
+
+def _overlaid_stem(place: PurePath) -> str | None:
+    """Return the stem of the photograph that a file is named as an overlay of."""
+    if named := _OVERLAY_NAME.fullmatch(_stem(place)):
+        return named[1]
+    in_folder = any(_OVERLAY_FOLDER.fullmatch(squeeze(name)) for name in place.parts[:-1])
+    return _stem(place) if in_folder else None
+
+
+def _is_voc_overlay(place: PurePath) -> bool:
+    return any(_VOC_OVERLAYS.fullmatch(squeeze(name)) for name in place.parts[:-1])
+
+
 def _as_mask(place: PurePath, path: Path, known: bool) -> _Mask | None:
     stem, folders = _stem(place), place.parts[:-1]
+    if kinds := [kind for kind in map(squeeze, folders) if kind in _VOC_MASKS]:
+        return _Mask(place, path, stem, True, _VOC_MASKS.index(kinds[-1]))
     known = known or any(_MASK_FOLDER.fullmatch(squeeze(folder)) for folder in folders[-1:])
     if named := _MASK_NAME.fullmatch(stem):
         return _Mask(place, path, without_suffix(named[1] or named[2] or ""), True)
@@ -118,7 +177,7 @@ def _stem(place: PurePath) -> str:
 
 @lru_cache(maxsize=4096)
 def _is_mask_folder(name: str) -> bool:
-    return any(map(_PERHAPS_MASK_FOLDER.fullmatch, words(name)))
+    return squeeze(name) in _VOC_MASKS or any(map(_PERHAPS_MASK_FOLDER.fullmatch, words(name)))
 
 
 def _folders(place: PurePath, stem: str) -> tuple[str, ...]:

@@ -14,14 +14,16 @@ from cornerpoint.ingest.diagram_folders import (
     group_diagrams,
     may_be_diagram,
 )
-from cornerpoint.ingest.folders import Source, identify, is_picture, list_files
+from cornerpoint.ingest.folders import RAW_SUFFIXES, Source, identify, is_picture, list_files
 from cornerpoint.ingest.labeling import Labeling, label_cases
+from cornerpoint.ingest.labels import TableLabels
+from cornerpoint.ingest.outlines import attach_outlines
 from cornerpoint.ingest.photographs import pair_photographs
 from cornerpoint.ingest.remarks import Remarks
-from cornerpoint.ingest.tables import TableLabels
 from cornerpoint.ingest.text import DEFAULT_ENCODING
 
 _TABLE_SUFFIXES = sheets.TEXT_SUFFIXES + sheets.WORKBOOK_SUFFIXES + sheets.UNREADABLE_SUFFIXES
+_RAW = "raw files of a camera, which are not read (export them as JPEG or TIFF)"
 
 
 class PlannedCase(NamedTuple):
@@ -74,10 +76,15 @@ def plan_import(
         others = {place: path for place, path in files.items() if place not in surveys}
     elif pictures:
         sources, faults = pair_photographs(pictures, mask_files, remarks), {}
+    elif any(place.suffix.lower() in RAW_SUFFIXES for place in others):
+        raise InvalidError(f"{folder} holds only {_RAW}")
     else:
         fault = "".join(f" ({place}: {fault})" for place, fault in list(faults.items())[:1])
         raise InvalidError(f"{folder} holds no photograph and no diagram file{fault}")
     sources = identify(sources, remarks)
+    if not diagrams:
+        annotations = attach_outlines(sources, others, remarks)
+        others = {place: path for place, path in others.items() if place not in annotations}
 
     tables = {path.name if len(given_names) == len(given) else str(path): path for path in given}
     for place, path in others.items():
@@ -90,6 +97,8 @@ def plan_import(
             remarks.leave_out("tables that were not asked for", place)
         elif place in faults:
             remarks.leave_out("not readable as a diagram", f"{place} ({faults[place]})")
+        elif place.suffix.lower() in RAW_SUFFIXES:
+            remarks.leave_out(_RAW, place)
         else:
             remarks.leave_out(f"not {'diagram files' if diagrams else 'photographs'}", place)
     labels = label_cases(sources, dict(sorted(tables.items())), labeling, encoding, remarks)
@@ -97,6 +106,7 @@ def plan_import(
     for source, its_labels in cases:
         source.id = id_prefix + source.id
         its_labels.lesion_id = its_labels.lesion_id and id_prefix + its_labels.lesion_id
+        its_labels.patient_id = its_labels.patient_id and id_prefix + its_labels.patient_id
     return Plan(cases, diagrams, remarks)
 
 

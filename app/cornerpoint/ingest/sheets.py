@@ -43,6 +43,9 @@ class Sheet:
     rows: list[Row]
     separated: bool
     """Whether it is text, in which a stray separator shifts the rest of a row."""
+    top: list[Row]
+    """The rows down to the header, which are data if that turns out to be none."""
+    is_headerless: bool = False
 
     def columns(self, names: Iterable[str]) -> list[int]:
         """Return the columns with one of these headers, in the order of `names`."""
@@ -60,8 +63,21 @@ class Sheet:
             )
         return found[0]
 
+    def filled(self, column: int) -> list[str]:
+        return [cell for row in self.rows if not vocabulary.is_blank(cell := row.cell(column))]
+
+    def holds_diagnoses(self, column: int) -> bool:
+        """Whether at least half of a column's cells look like diagnoses."""
+        cells = self.filled(column)
+        return bool(cells) and 2 * sum(map(vocabulary.is_diagnosis, cells)) >= len(self.rows)
+
     def quote(self, columns: Iterable[int]) -> str:
         return ", ".join(repr(self.header[at]) for at in columns if self.header[at])
+
+
+def rows_of(table: str, *rows: Row) -> str:
+    """Return a place for the report, such as `(t.csv rows 4, 5)`."""
+    return f"({table} row{'s' * (len(rows) > 1)} {', '.join(str(row.number) for row in rows)})"
 
 
 def read_sheets(path: Path, encoding: str, named: Collection[str] = ()) -> list[Sheet]:
@@ -77,10 +93,12 @@ def read_sheets(path: Path, encoding: str, named: Collection[str] = ()) -> list[
     grids = {title: rows for title, rows in grids.items() if rows}
     if not grids:
         raise InvalidError("the table is empty")
-    return [
-        Sheet(title if len(grids) > 1 else "", *_split_header(rows, named), separated=not title)
-        for title, rows in grids.items()
-    ]
+    sheets = []
+    for title, rows in grids.items():
+        header, body = _split_header(rows, named)
+        top = rows[: len(rows) - len(body)]
+        sheets.append(Sheet(title if len(grids) > 1 else "", header, body, not title, top))
+    return sheets
 
 
 def has_usual_header(path: Path, encoding: str, named: Collection[str]) -> bool:
@@ -99,13 +117,22 @@ def _header_score(cells: list[str], named: Collection[str]) -> tuple[bool, int, 
         for cell in filled
         if len(cell) <= limits.NAME_LENGTH
     )
-    return len(filled) > 1, usual, len(filled)
+    # pandas and R leave the cell above the rows' names empty.
+    is_index = cells[:1] == [""] and (usual or all(map(_is_column_label, filled)))
+    width = len(filled) + bool(filled and is_index)
+    return width > 1, usual, width
+
+
+def _is_column_label(cell: str) -> bool:
+    return cell.isdecimal() or vocabulary.is_diagnosis(cell)
 
 
 def _split_header(rows: list[Row], named: Collection[str]) -> tuple[list[str], list[Row]]:
     """Pass over titles and legends: the header is the first row with most of the usual names."""
     scores = [_header_score(row.cells, named) for row in rows[:_HEADER_WITHIN_ROWS]]
     at = scores.index(max(scores))
+    if at and scores[0][1] and len(rows[0].cells) + 1 == len(rows[at].cells) and not scores[at][1]:
+        at = 0  # R's header of one column, above the rows' names and that column.
     header, body = rows[at].cells, rows[at + 1 :]
     if body:
         # A header of two rows: `Diagnosis` spans the columns that the next row names.

@@ -80,9 +80,9 @@ def import_folder(
     """
     from cornerpoint.cli.importing.running import find_collection, run_import, settle_descriptor
     from cornerpoint.cli.importing.uploads import Uploads
+    from cornerpoint.ingest.columns import Columns
     from cornerpoint.ingest.labeling import Labeling
     from cornerpoint.ingest.plan import plan_import
-    from cornerpoint.ingest.tables import Columns
 
     if metadata and no_metadata:
         raise typer.BadParameter("--metadata and --no-metadata cannot go together")

@@ -12,7 +12,7 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     if plan.diagrams:
         yield f"Found {_cases(len(plan.cases))} with diagrams: {', '.join(plan.diagrams.names)}."
     else:
-        masks = sum("mask" in case.source.files for case in plan.cases)
+        masks = sum(case.source.has_mask for case in plan.cases)
         yield f"Found {_cases(len(plan.cases))} with a photograph, {masks:,} with a mask too."
     diagnoses = Counter(case.labels.diagnosis for case in plan.cases)
     if set(diagnoses) - {None}:

@@ -105,17 +105,20 @@ class Uploads:
         source, old = case.source, self.stored.get(case.source.id)
         image = read_bytes(source.files["image"], limits.UPLOAD_BYTES)
         digest = hashlib.sha256(image).hexdigest() if self.stored else ""
-        same = old is not None and (old["picture"] or {}).get("digest") == digest
+        stored_digest = old and (old["picture"] or {}).get("digest")
+        for path in source.twins if stored_digest and stored_digest != digest else ():
+            copy = read_bytes(path, limits.UPLOAD_BYTES)
+            if hashlib.sha256(copy).hexdigest() == stored_digest:
+                image, digest = copy, stored_digest
+        same = stored_digest == digest
         if not same and (twin := self._under_other_ids.get(digest)):
             self.plan.remarks.note("Already there under another id", f"{source.place} as {twin}")
             return None
         labels = self._labels_to_send(case, same)
-        mask_path = source.files.get("mask")
-        if old and same and old["picture"]["mask"] == "given":
-            mask_path = None  # The stored one may have been corrected.
-        if same and not (labels or mask_path):
+        keeps_mask = old and same and old["picture"]["mask"] == "given"  # Perhaps a correction.
+        mask = None if keeps_mask else source.read_mask()
+        if same and not (labels or mask):
             return None
-        mask = read_bytes(mask_path, limits.UPLOAD_BYTES) if mask_path else None
         return _Change(case, {"image": image, "mask": mask, **labels}, _outcome(old, same))
 
     def _diagrams(self, case: PlannedCase, diagram_set: DiagramSet) -> _Change | None:
