@@ -30,7 +30,7 @@ import orjson
 
 from cornerpoint.config import Settings
 from cornerpoint.errors import CornerpointError
-from cornerpoint.ingest.diagram_files import read_diagram_file
+from cornerpoint.ingest.diagram_files import Reading, read_diagram_file
 from cornerpoint.ingest.folders import Source, identify
 from cornerpoint.ingest.labeling import Labeling, label_cases
 from cornerpoint.ingest.remarks import Remarks
@@ -72,7 +72,7 @@ def diagram_samples() -> list[tuple[str, bytes]]:
 
 
 def read_diagram(path: Path) -> None:
-    file = read_diagram_file(path, "utf-8")
+    file = read_diagram_file(path, Reading())
     for dimension in file.counts() or [0]:
         for birth, death in file.diagram(dimension):
             assert np.isfinite(birth)

@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -48,6 +49,12 @@ def run(sqlite_server, tmp_path, name):
 @pytest.fixture
 def diagnoses(demo, name):
     return lambda: {case["id"]: case["diagnosis"] for case in demo.cases(name)}
+
+
+def nearest(server, collection, file):
+    arguments = ["search", str(file), "-c", collection, "--url", server.url, "--json"]
+    answer = json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
+    return answer["neighbors"][0]["id"], answer["neighbors"][0]["distances"]
 
 
 @contextmanager
@@ -238,7 +245,7 @@ def test_ctrl_c_reports_and_the_next_run_completes(write, run, sqlite_server, tm
 def test_diagram_files_are_imported_and_resumed(write, run, demo, name, diagnoses):
     write({"a.pers": "0 0.1 0.5\n0 0 inf\n1 0.2 0.3\n", "b.csv": "birth,death\n", "c.txt": "0 1"})
     write({"wild.txt": "0 255", "t.csv": "id,dx\na,nevus\nb,nevus\nc,nevus\nwild,bcc\n"})
-    output = run()
+    output = run("--range", "0", "1")
     assert demo.diagrams(name, "a") == {"diagram": [[0.1, 0.5], [0, None]]}
     assert "1 in dimension 1" in output
     assert "  wild.txt\n" in output
@@ -257,6 +264,38 @@ def test_a_collection_names_the_diagrams_of_a_later_import(write, run, demo, nam
     write({"b/red.txt": "3 4", "b/blue.txt": "5 200"})
     assert "1 added, 1 already there" in run()
     assert demo.diagrams(name, "b") == {"red": [[3, 4]], "blue": [[5, 200]]}
+
+
+def test_a_collection_remembers_its_dimension(write, run, demo, name, sqlite_server, tmp_path):
+    write({"a.pers": "0 0.1 0.5\n1 0.2 0.3\n"})
+    run("--dimension", "1")
+    write({"b.pers": "0 0.2 0.3\n1 0.6 0.9\n"})
+    assert "1 added, 1 already there" in run()
+    assert demo.diagrams(name, "b") == {"diagram": [[0.6, 0.9]]}
+    assert nearest(sqlite_server, name, tmp_path / "b.pers") == ("b", {"diagram": 0})
+    with pytest.raises(ConflictError, match="made with dimension 1, not dimension 0"):
+        run("--dimension", "0")
+
+
+def test_several_dimensions_become_features(write, run, demo, name, sqlite_server, tmp_path):
+    write({"a.pers": "0 0.1 0.5\n1 0.2 0.3\n"})
+    run("--dimension", "0", "--dimension", "1")
+    write({"b.pers": "1 0.6 0.9\n"})
+    assert "1 added, 1 already there" in run()
+    assert demo.diagrams(name, "b") == {"diagram_dim0": [], "diagram_dim1": [[0.6, 0.9]]}
+    distances = {"diagram_dim0": 0, "diagram_dim1": 0}
+    assert nearest(sqlite_server, name, tmp_path / "a.pers") == ("a", distances)
+    write({"c.txt": "0.1 0.2"})
+    with pytest.raises(InvalidError, match=r"c\.txt does not tell dimensions 0 and 1 apart"):
+        run()
+
+
+def test_files_may_be_named_after_their_dimensions(write, run, demo, name):
+    write({"a_red_dim0.txt": "0.1 0.5", "a_red_dim1.txt": "0.2 0.3"})
+    run("--diagram", "red_dim0", "--diagram", "red_dim1")
+    write({"b_red_dim0.txt": "", "b_red_dim1.txt": "0.6 0.9"})
+    run()
+    assert demo.diagrams(name, "b") == {"red_dim0": [], "red_dim1": [[0.6, 0.9]]}
 
 
 def test_photographs_do_not_go_into_a_collection_of_diagrams(write, run, demo, name):

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from cornerpoint import limits
 from cornerpoint.errors import InvalidError, TooLargeError
-from cornerpoint.ingest.diagram_files import read_diagram_file
-from cornerpoint.ingest.diagram_folders import DiagramSet
+from cornerpoint.ingest.diagram_files import Reading, read_diagram_file
 
 POINTS = [[0.125, 0.5], [0.25, math.inf], [0.0, 1.0]]
 
@@ -20,14 +19,21 @@ def npy(array):
     return file.getvalue()
 
 
+def npz(*arrays, **named):
+    file = io.BytesIO()
+    np.savez(file, *arrays, **named)
+    return file.getvalue()
+
+
 @pytest.fixture(scope="module")
 def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("diagrams")
 
-    def read(content):
-        path = folder / ("d.txt" if isinstance(content, str) else "d.npy")
+    def read(content, **reading):
+        suffix = "txt" if isinstance(content, str) else "npz" if content[:2] == b"PK" else "npy"
+        path = folder / f"d.{suffix}"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_diagram_file(path, "utf-8")
+        return read_diagram_file(path, Reading(**reading))
 
     return read
 
@@ -52,6 +58,20 @@ def read(tmp_path_factory):
         npy(np.array(POINTS)),
         npy(np.asfortranarray(POINTS, dtype=">f4")),
         npy(np.array([[1, 0.3, 0.4], *([0, *point] for point in POINTS)])),
+        "0,1\n0.125,0.5\n0.25,inf\n0.0,1.0\n",
+        ",0,1\n0,0.125,0.5\n1,0.25,inf\n2,0,1\n",
+        "\t0\t1\n0\t0.125\t0.5\n1\t0.25\tinf\n2\t0\t1\n",
+        ",b,d\n0,0.125,0.5\n1,0.25,inf\n2,0,1\n",
+        ",0,1,2\n0,0.125,0.5,0.0\n1,0.25,inf,0.0\n2,0.0,1.0,0.0\n3,0.3,0.4,1.0\n",
+        "birth,death,q\n0.125,0.5,0\n0.25,inf,0\n0,1,0\n0.3,0.4,1\n",
+        "0.125 0.5 0\n0.25 inf 0\n0 1 0\n0 0 0\n0.3 0.4 1\n",
+        "value range: [0,1]\npersistence intervals in dim 0:\n [0.125,0.5)\n [0.25, )\n [0,1)\n"
+        "persistence intervals in dim 1:\n [0.3,0.4)\n",
+        npy(np.array([[0.3, 0.4, 1], *([*point, 0] for point in POINTS)])),
+        npy(np.array([[*([*point, 0] for point in POINTS), [0, 0, 0], [0, 0, 1]]])),
+        npz(POINTS, [[0.3, 0.4]]),
+        npz(h1=np.empty((0, 2)), h0=POINTS),
+        npz(diagram=POINTS),
     ],
     ids=lambda content: repr(content[:24]),
 )
@@ -89,7 +109,11 @@ def test_an_empty_diagram_is_accepted(read, content):
         ("Read me\n", "line 1: 'Read' is not a number"),
         (npy(np.array([[0, 1], [1, 0]])), "point 1: the death is below"),
         (npy(np.zeros((2, 7))), r"shape \(2, 7\)"),
-        (npy(np.array([None, 1])), "not a whole .npy"),
+        (npy(np.array([None, 1])), "pickled objects.*savez"),
+        (npy(np.zeros((2, 4, 3))), "several diagrams"),
+        (npz(circles=POINTS, blobs=POINTS), "named after its dimension"),
+        (npz(POINTS)[:-9], "not a whole .npz"),
+        ("0,0.1,0.2\n1,0.1,0.3\n2,0.2,0.4\n3,0,1\n", "--columns index,birth,death"),
         (npy(np.zeros((2, 2))).replace(b"(2, 2)", b"(2000000000000, 2)"), "not a whole .npy"),
     ],
     ids=lambda value: repr(value[:24]),
@@ -107,13 +131,13 @@ def test_too_many_points_are_refused(read, monkeypatch):
 
 def test_one_dimension_is_picked_and_the_rest_is_reported(plan_of):
     plan = plan_of(files={"a.pers": "0 0 1\n1 0.2 0.3\n1 0.2 0.4\n", "b.pers": "0 0 1\n"})
-    assert plan.diagrams == DiagramSet(["diagram"], 0, (0, 1))
+    assert (plan.diagrams.features, plan.diagrams.dimensions.taken) == (["diagram"], [0])
     assert ["2 in dimension 1"] in plan.remarks.noted.values()
-    assert plan_of(dimension=1).diagrams.dimension == 1
+    assert plan_of(dimensions=[1]).diagrams.dimensions.taken == [1]
 
 
 def test_without_dimension_0_one_must_be_picked(plan_of):
-    assert plan_of(files={"a.pers": "1 0 1\n"}).diagrams.dimension == 1
+    assert plan_of(files={"a.pers": "1 0 1\n"}).diagrams.dimensions.taken == [1]
     with pytest.raises(InvalidError, match="--dimension"):
         plan_of(files={"b.pers": "2 0 1\n"})
 
@@ -132,8 +156,35 @@ def test_a_folder_of_diagrams_has_its_table_and_its_faults_told_apart(plan_of):
     }
 
 
-def test_a_stray_file_does_not_widen_the_range(plan_of):
-    assert plan_of(files={"a": "0 1", "b": "0 0.5", "c": "0 255"}).diagrams.value_range == (0, 1)
+def test_the_range_covers_every_file_and_a_stray_one_is_named(plan_of):
+    plan = plan_of(files={"a": "0 1", "b": "0 0.5", "c": "-0.5 1.5", "d": "0 255"})
+    assert plan.diagrams.value_range == (-1, 255)
+    assert ["d"] in plan.remarks.noted.values()
+
+
+def test_a_first_row_that_may_be_a_header_is_told_of(read):
+    text = "0,1\n0.1,0.3\n"
+    assert read(text).diagram(0) == [[0, 1], [0.1, 0.3]]
+    assert "--header" in read(text).doubts[0]
+    assert read(text, has_header=True).diagram(0) == [[0.1, 0.3]]
+    assert not read(text, has_header=False).doubts
+    assert not read("0,1\n0,0.3\n").doubts
+
+
+def test_columns_can_be_named(read):
+    found = read("7 0.5 0.1 1\n", columns=["index", "death", "birth", "dimension"])
+    assert found.points == {1: [[0.1, 0.5]]}
+    with pytest.raises(InvalidError, match="--columns names 2, and the file has 3"):
+        read("0 1 2", columns=["birth", "death"])
+
+
+@pytest.mark.parametrize(
+    ("other", "expected"), [("0.2 0.4 0", [[0, 0.5]]), ("1 0.2 0.4", []), ("0 0 1", None)]
+)
+def test_other_files_show_the_order_of_one_that_fits_both(plan_of, other, expected):
+    plan = plan_of(files={"a": "0 0.5 1", "b": other}, dimensions=[1])
+    assert any("--columns" in said for said in plan.remarks.noted) == (expected is None)
+    assert plan.diagrams.read(plan.cases[0].source.files) == {"diagram": expected or []}
 
 
 @pytest.mark.parametrize("layout", ["{case}/{name}.txt", "{name}/{case}.txt", "{case}_{name}.txt"])

@@ -6,6 +6,7 @@ import pytest
 from cornerpoint import limits
 from cornerpoint.errors import InvalidError, TooLargeError
 from cornerpoint.ingest.columns import Columns
+from cornerpoint.ingest.diagram_files import Reading
 from cornerpoint.ingest.labeling import Labeling
 from cornerpoint.ingest.labels import TableLabels
 
@@ -77,7 +78,7 @@ def test_another_encoding_is_named_and_then_read(plan_of):
     files = {"t.csv": "image,dx\na,Nävus\n".encode("cp1252")}
     with pytest.raises(InvalidError, match=r"t\.csv.*--encoding"):
         plan_of("a.jpg", files)
-    assert diagnoses(plan_of("a.jpg", files, encoding="cp1252")) == {"a": "Nävus"}
+    assert diagnoses(plan_of("a.jpg", files, reading=Reading("cp1252"))) == {"a": "Nävus"}
 
 
 def test_ids_that_differ_in_their_zeros_stay_apart(plan_of):

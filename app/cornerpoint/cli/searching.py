@@ -7,11 +7,13 @@ import typer
 
 from cornerpoint import limits
 from cornerpoint.cli.columns import aligned
+from cornerpoint.cli.kept_diagrams import kept_diagrams
 from cornerpoint.cli.terminal import plain
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import InvalidError, located
-from cornerpoint.ingest.diagram_files import DiagramFile, read_diagram_file
-from cornerpoint.ingest.diagram_folders import name_diagram, settle_dimension
+from cornerpoint.ingest.diagram_files import DiagramFile, Reading, read_diagram_file
+from cornerpoint.ingest.diagram_folders import name_diagram
+from cornerpoint.ingest.dimensions import settle_dimensions
 from cornerpoint.ingest.folders import is_picture
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.text import read_bytes
@@ -24,8 +26,8 @@ def search_files(
     collection: str,
     files: Sequence[str],
     mask: Path | None,
-    dimension: int | None,
-    encoding: str,
+    dimensions: Sequence[int],
+    reading: Reading,
     options: Json,
     report: Path | None,
 ) -> Json:
@@ -42,18 +44,26 @@ def search_files(
 
     details = client.collection(collection)["feature_details"].values()
     names = list(dict.fromkeys(feature["diagram"] for feature in details if feature["diagram"]))
+    kept = kept_diagrams(client, collection, names)
+    if any(file.partition("=")[0] in names or name_diagram(Path(file), names) for file in files):
+        kept = kept.whole()
     read: dict[str, DiagramFile] = {}
     for file in files:
-        name, path = _named(file, names)
+        name, path = _named(file, kept.names)
         if name in read:
             raise InvalidError(f"two files are given for the diagram {name!r}")
         with located(str(path)):
-            read[name] = read_diagram_file(path, encoding)
+            read[name] = read_diagram_file(path, reading)
     remarks = Remarks()
-    chosen = settle_dimension((file.counts() for file in read.values()), dimension, remarks)
+    for name, content in read.items():
+        for doubt in content.doubts:
+            remarks.note(doubt, name)
+    counts = [file.counts() for file in read.values()]
+    unsorted = [name for name, file in read.items() if None in file.points]
+    chosen = settle_dimensions(counts, unsorted, dimensions, kept, remarks)
     for sentence, unused in remarks.noted.items():
         typer.echo(f"{sentence}: {', '.join(unused)}", err=True)
-    diagrams = {name: file.diagram(chosen) for name, file in read.items()}
+    diagrams = chosen.diagrams(read)
     if report:
         report.write_text(client.report(collection, diagrams=diagrams, **options), "utf-8")
     return client.search(collection, diagrams=diagrams, **options)
@@ -80,7 +90,7 @@ def _upload(path: Path) -> bytes:
         return read_bytes(path, limits.UPLOAD_BYTES)
 
 
-def _named(file: str, names: list[str]) -> tuple[str, Path]:
+def _named(file: str, names: Sequence[str]) -> tuple[str, Path]:
     name, given, path = file.partition("=")
     if given and not Path(file).exists():
         return name, Path(path)

@@ -3,11 +3,9 @@
 import datetime
 import re
 from collections.abc import Iterable
-from typing import Literal, get_args
+from enum import StrEnum
 
 from cornerpoint.ingest.text import match_key, words
-
-Order = Literal["dmy", "mdy", "ymd"]
 
 # In English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.
 _MONTHS = (
@@ -35,6 +33,12 @@ _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)(?:\.0|[t_ ]?\d{6}(?:\.\d+)?z?)?")
 _SERIAL = re.compile(r"([2-7]\d{4})(?:[.,]\d+)?")
 _SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
 _EARLIEST = datetime.date(1900, 1, 1)
+
+
+class Order(StrEnum):
+    DMY = "dmy"
+    MDY = "mdy"
+    YMD = "ymd"
 
 
 class DateReader:
@@ -65,17 +69,17 @@ def _readings(cell: str, stated: Order | None) -> dict[Order | None, datetime.da
     if len(parts) != 3 or len(numbers) < 2 or any(len(part) not in (1, 2, 4) for part in numbers):
         return {}
     if len(numbers) == 2:
-        year_first = len(numbers[0]) == 4 or (stated == "ymd" and len(numbers[1]) < 4)
+        year_first = len(numbers[0]) == 4 or (stated == Order.YMD and len(numbers[1]) < 4)
         year, day_of_month = numbers if year_first else numbers[::-1]
         month = _month(next(part for part in parts if not part.isdecimal()))
         return _possible({None: (_year(year), month, int(day_of_month))})
     if len(numbers[0]) == 4:
         return _possible({None: (int(numbers[0]), int(numbers[1]), int(numbers[2]))})
-    orders = [stated] if stated else list(get_args(Order))
+    orders = [stated] if stated else list(Order)
     if len(numbers[2]) == 4:
-        orders = [order for order in orders if order != "ymd"] or ["dmy", "mdy"]
+        orders = [order for order in orders if order != Order.YMD] or [Order.DMY, Order.MDY]
     elif not stated and "-" not in text:
-        orders.remove("ymd")
+        orders.remove(Order.YMD)
     fields = {order: dict(zip(order, numbers, strict=True)) for order in orders}
     return _possible({key: (_year(f["y"]), int(f["m"]), int(f["d"])) for key, f in fields.items()})
 

@@ -1,37 +1,59 @@
-"""Persistence diagrams from text files, GUDHI's `.pers` and NumPy's `.npy`."""
+"""Persistence diagrams as GUDHI, Ripser, giotto-tda, pandas and NumPy save them."""
 
-import csv
 import io
 import math
 import re
-import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import chain, islice
+import zipfile
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from itertools import islice
 from pathlib import Path
 
 from cornerpoint import limits
 from cornerpoint.errors import InvalidError, TooLargeError
-from cornerpoint.ingest.text import read_bytes, read_text, words
+from cornerpoint.ingest.diagram_text import NumberedRow, Rows, read_rows
+from cornerpoint.ingest.text import DEFAULT_ENCODING, read_bytes, read_text
 
-_ENDLESS = {"null": "inf", "none": "inf", "∞": "inf", "+∞": "inf"}
-# A spreadsheet's `#N/A` starts no comment: its point would vanish unseen.
-_COMMENT = re.compile(r"#(?!N/A\b|[A-Z/0]{3,5}[!?])")
-_SPACED = re.compile(r"[^,\s]\s+[^,\s]")
-_HEADER_WITHIN_LINES = 20
-_LONGEST_LINE = 1_000
 _HIGHEST_DIMENSION = 100
-_LAYOUTS = "birth and death, after a dimension or after a field and a dimension"
-
+_LAYOUTS = (
+    "birth and death, perhaps with a dimension before or after them (--columns names another order)"
+)
+_ARRAY_NAME = re.compile(r"(?:arr|dgms?|diagram|dim|h)?_?(\d{1,2})\.npy", re.IGNORECASE)
 
 Point = list[float]
 """Birth and death. A cornerline's death is `inf`."""
 
 
 @dataclass(frozen=True)
+class Reading:
+    """What the user has said about the files."""
+
+    encoding: str = DEFAULT_ENCODING
+    columns: Sequence[str] = ()
+    """`birth`, `death`, perhaps `dimension`, and any other name for a column that is not used."""
+    has_header: bool | None = None
+    dimension_last: bool | None = None
+    """For three columns that fit both orders. A folder's other files may show it."""
+
+
+USUAL_READING = Reading()
+
+
+class Order(Enum):
+    """Where the numbers of a file with three unnamed columns allow the dimension to be."""
+
+    FIRST = auto()
+    LAST = auto()
+    EITHER = auto()
+
+
+@dataclass(frozen=True)
 class DiagramFile:
     points: dict[int | None, list[Point]]
     """By dimension; under None where the file names none."""
+    order: Order | None = None
+    doubts: list[str] = field(default_factory=list)
 
     def counts(self) -> dict[int, int]:
         return {key: len(points) for key, points in self.points.items() if key is not None}
@@ -40,32 +62,89 @@ class DiagramFile:
         return self.points.get(None) or self.points.get(dimension, [])
 
 
-def read_diagram_file(path: Path, encoding: str) -> DiagramFile:
-    rows: Iterable[tuple[int, list[float]]]
+def read_diagram_file(path: Path, reading: Reading) -> DiagramFile:
+    unit = "point"
     if path.suffix.lower() == ".npy":
-        unit, rows = "point", enumerate(_read_array(read_bytes(path, limits.DIAGRAM_FILE_BYTES)))
+        found = _read_array(read_bytes(path, limits.DIAGRAM_FILE_BYTES))
+    elif path.suffix.lower() == ".npz":
+        found = _read_arrays(read_bytes(path, limits.DIAGRAM_FILE_BYTES))
     else:
-        unit, rows = "line", _read_lines(read_text(path, limits.DIAGRAM_FILE_BYTES, encoding))
+        text = read_text(path, limits.DIAGRAM_FILE_BYTES, reading.encoding)
+        unit, found = "line", read_rows(text, reading.has_header)
+    rows = list(islice(found.rows, limits.DIAGRAM_POINTS + 1))
+    _check_count(len(rows))
+    order, doubts = None, list(filter(None, [found.doubt]))
+    if rows and not found.is_ordered:
+        if reading.columns:
+            rows = _in_named_order(rows, reading.columns)
+        elif len(rows[0][1]) == 3:
+            order = _order(rows)
+            if order is Order.LAST or (order is Order.EITHER and reading.dimension_last):
+                rows = _from_giotto(rows)
+            elif order is Order.EITHER and reading.dimension_last is None:
+                doubts.append("Read as dimension, birth and death; --columns names another order")
     points: dict[int | None, list[Point]] = {}
-    for count, (place, row) in enumerate(rows, start=1):
-        _check_count(count)
+    for place, row in rows:
         if fault := _fault(row):
             raise InvalidError(f"{unit} {place}: {fault}")
         points.setdefault(int(row[-3]) if len(row) > 2 else None, []).append(row[-2:])
-    return DiagramFile(points)
+    return DiagramFile(points, order, doubts)
 
 
-def pick_dimension(present: Collection[int], wanted: int | None) -> int:
-    """Return the dimension to use: the wanted one, else the only one, else 0."""
-    if wanted is not None:
-        return wanted
-    if len(present) > 1 and 0 not in present:
-        listed = ", ".join(map(str, sorted(present)))
-        raise InvalidError(f"there are points in dimensions {listed}; pick one with --dimension")
-    return min(present, default=0)
+def _in_named_order(rows: list[NumberedRow], columns: Sequence[str]) -> list[NumberedRow]:
+    if len(rows[0][1]) != len(columns):
+        raise InvalidError(f"--columns names {len(columns)}, and the file has {len(rows[0][1])}")
+    used = [columns.index(name) for name in ("dimension", "birth", "death") if name in columns]
+    return [(place, [row[at] for at in used]) for place, row in rows]
 
 
-def _read_array(data: bytes) -> list[list[float]]:
+def _order(rows: list[NumberedRow]) -> Order | None:
+    if len(rows) > 3 and all(row[0] == rows[0][1][0] + at for at, (_, row) in enumerate(rows)):
+        raise InvalidError(
+            "the first column counts the rows; say what it is, as in --columns index,birth,death "
+            "or --columns dimension,birth,death"
+        )
+    first = not any(_fault(row) for _, row in rows)
+    last = not any(_fault([row[2], *row[:2]]) for _, row in rows)
+    return (
+        Order.EITHER if first and last else Order.FIRST if first else Order.LAST if last else None
+    )
+
+
+def _from_giotto(rows: list[NumberedRow]) -> list[NumberedRow]:
+    """giotto-tda puts the dimension last, and pads diagrams to one length with diagonal points."""
+    return [(place, [row[2], *row[:2]]) for place, row in rows if row[0] != row[1]]
+
+
+def _read_arrays(data: bytes) -> Rows:
+    """Read what `numpy.savez(file, *ripser(points)["dgms"])` writes: one array a dimension."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            parts = archive.infolist()
+            if sum(part.file_size for part in parts) > limits.DIAGRAM_FILE_BYTES:
+                limit = limits.DIAGRAM_FILE_BYTES // limits.MEBIBYTE
+                raise TooLargeError(f"the file unpacks to more than {limit} MiB")
+            arrays = {part.filename: archive.read(part) for part in parts}
+    except TooLargeError:
+        raise
+    except Exception as error:  # A damaged archive raises anything, from zlib to struct.
+        raise InvalidError("the file is not a whole .npz archive") from error
+    rows: list[NumberedRow] = []
+    for name, array in arrays.items():
+        found, named = _read_array(array), _ARRAY_NAME.fullmatch(name)
+        if len(arrays) == 1 and (not named or name == "arr_0.npy"):
+            return found
+        if not named or any(len(row) != 2 for _, row in found.rows):
+            raise InvalidError(
+                f"{name[:40]!r} must hold births and deaths, and be named after its dimension, "
+                "as h1 or arr_1 is"
+            )
+        rows += [(place, [float(named[1]), *row]) for place, row in found.rows]
+        _check_count(len(rows))
+    return Rows(rows, is_ordered=True)
+
+
+def _read_array(data: bytes) -> Rows:
     import numpy as np  # Its import would be a fifth of the command's start-up.
 
     try:
@@ -75,108 +154,34 @@ def _read_array(data: bytes) -> list[list[float]]:
         shape, fortran, kind = (npy.read_array_header_1_0 if old else npy.read_array_header_2_0)(
             file
         )
-        values = np.frombuffer(data, kind, offset=file.tell())
-        array = values.reshape(shape, order="F" if fortran else "C")
+        if not kind.hasobject:
+            values = np.frombuffer(data, kind, offset=file.tell())
+            array = values.reshape(shape, order="F" if fortran else "C")
     except Exception as error:  # The header is Python source, and fails in as many ways.
         raise InvalidError("the file is not a whole .npy array of numbers") from error
+    if kind.hasobject:
+        raise InvalidError(
+            "the file holds pickled objects, which could run code; save Ripser's list of "
+            "diagrams with numpy.savez(file, *diagrams)"
+        )
     if array.size == 0:
-        return []
+        return Rows([])
+    is_batch = array.ndim == 3
+    if is_batch and len(array) > 1:
+        raise InvalidError(
+            f"the array of shape {array.shape} holds several diagrams; save each case's in a file "
+            "of its own, or one case's dimensions with numpy.savez(file, *diagrams)"
+        )
+    array = array[0] if is_batch else array
     if array.dtype.kind not in "fiu" or array.ndim != 2 or not 2 <= array.shape[1] <= 4:
         raise InvalidError(
             f"the array is {array.dtype} of shape {array.shape}; its rows must be {_LAYOUTS}"
         )
     _check_count(len(array))
     with np.errstate(all="ignore"):
-        return list(array.astype(np.float64).tolist())
-
-
-def _read_lines(text: str) -> Iterator[tuple[int, list[float]]]:
-    records = _records(text)
-    top = list(islice(records, _HEADER_WITHIN_LINES))
-    start, columns = _find_header([cells for _, cells in top])
-    width = len(top[start - 1][1]) if columns else None
-    marks: set[str] = set()
-    for line, cells in chain(top[start:], records):
-        width = width or len(cells)
-        if len(cells) != width:
-            raise InvalidError(f"line {line} must have {width} values, and has {len(cells)}")
-        if not columns and not 2 <= width <= 4:
-            raise InvalidError(f"line {line} is not a point: {_LAYOUTS}")
-        cells = [cells[at] for at in columns] if columns else cells
-        try:
-            row = [_value(cell) for cell in cells]
-        except ValueError:
-            bad = next(cell for cell in cells if not _is_number(cell))
-            raise InvalidError(f"line {line}: {bad[:40]!r} is not a number") from None
-        marks.update(mark for mark in ".," if mark in "".join(cells))
-        if len(marks) > 1:
-            raise InvalidError(f"line {line}: both points and commas are used within numbers")
-        yield line, row
-
-
-def _records(text: str) -> Iterator[tuple[int, list[str]]]:
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        line = _COMMENT.split(line, maxsplit=1)[0].rstrip()
-        if len(line) > _LONGEST_LINE:
-            raise InvalidError(f"line {number} is too long for one point")
-        if line and (cells := _split(unicodedata.normalize("NFKC", line).replace("−", "-"))):
-            yield number, cells
-
-
-def _split(line: str) -> list[str]:
-    """Beside any other separator, a comma is a decimal comma."""
-    separator = next((mark for mark in ";\t" if mark in line.strip()), ",")
-    if separator == "," and ("," not in line or _is_spaced(line)):
-        return [cell.strip('"') for cell in line.split()]
-    cells = [
-        cell.strip()
-        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    ]
-    if separator == "\t":
-        return [
-            part
-            for cell in cells
-            for part in (cell.split() if _is_spaced(cell) else [cell])
-            if part
-        ]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
-
-
-def _is_spaced(text: str) -> bool:
-    """Whether spaces part numbers, and not the words of a header."""
-    return bool(_SPACED.search(text)) and all(map(_is_number, text.split()))
-
-
-def _find_header(top: Sequence[list[str]]) -> tuple[int, list[int]]:
-    """Return where the points start, and the columns that a header gives to them, if it does."""
-    for at, cells in enumerate(top):
-        birth, death, dimension = (
-            [column for column, cell in enumerate(cells) if names & set(words(cell))]
-            for names in ({"birth", "births"}, {"death", "deaths"}, {"dim", "dimension", "degree"})
-        )
-        if len(birth) == len(death) == 1 and birth != death:
-            return at + 1, [*dimension[:1], *birth, *death]
-        if all(map(_is_number, cells)):
-            break
-    if len(top) > 1 and not any(map(_is_number, top[0])):
-        if {"lifetime", "persistence"} & set(words(top[0][-1])):
-            raise InvalidError(f"the last column is {top[0][-1]!r}, and must be the death")
-        return 1, []
-    return 0, []
-
-
-def _value(cell: str) -> float:
-    return float(_ENDLESS.get(cell.lower(), cell).replace(",", ".").replace("_", " "))
-
-
-def _is_number(cell: str) -> bool:
-    try:
-        _value(cell)
-    except ValueError:
-        return False
-    return True
+        rows = list(enumerate(array.astype(np.float64).tolist()))
+    is_giotto = is_batch and array.shape[1] == 3
+    return Rows(_from_giotto(rows) if is_giotto else rows, is_ordered=is_giotto)
 
 
 def _check_count(points: int) -> None:
@@ -185,6 +190,8 @@ def _check_count(points: int) -> None:
 
 
 def _fault(row: list[float]) -> str | None:
+    if not 2 <= len(row) <= 4:
+        return f"a point is {_LAYOUTS}"
     *front, birth, death = row
     is_field = len(front) < 2 or (front[0].is_integer() and front[0] >= 2)
     if front and not (is_field and front[-1].is_integer() and 0 <= front[-1] < _HIGHEST_DIMENSION):

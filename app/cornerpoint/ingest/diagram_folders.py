@@ -2,21 +2,24 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+import statistics
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from cornerpoint.errors import InvalidError
+from cornerpoint.errors import CornerpointError, InvalidError
 from cornerpoint.ingest import vocabulary
-from cornerpoint.ingest.diagram_files import pick_dimension, read_diagram_file
+from cornerpoint.ingest.diagram_files import Order, Point, Reading, read_diagram_file
+from cornerpoint.ingest.dimensions import Dimensions, Kept, settle_dimensions
 from cornerpoint.ingest.folders import DIAGRAM_SUFFIXES, Source, without_suffix
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.text import match_key
 
 DEFAULT_NAME = "diagram"
+_STRAY_WIDTH = 20
 
 
 class Survey(NamedTuple):
@@ -24,8 +27,13 @@ class Survey(NamedTuple):
 
     path: Path
     counts: dict[int, int]
+    """Of points, by dimension."""
+    is_unsorted: bool
+    """Whether it has points, and does not say of which dimension."""
     least: float
     greatest: float
+    order: Order | None
+    doubts: list[str]
 
 
 @dataclass(frozen=True)
@@ -33,19 +41,49 @@ class DiagramSet:
     """How to read a folder's diagrams, and the collection that would hold them."""
 
     names: list[str]
-    dimension: int
+    """Those of a case's files."""
+    dimensions: Dimensions
     value_range: tuple[float, float]
+    reading: Reading
+
+    @property
+    def features(self) -> list[str]:
+        return [feature for name in self.names for feature in self.dimensions.features(name)]
+
+    def read(self, files: dict[str, Path]) -> dict[str, list[Point]]:
+        read = {name: read_diagram_file(path, self.reading) for name, path in files.items()}
+        return self.dimensions.diagrams(read)
 
 
 def may_be_diagram(place: PurePath) -> bool:
     return place.suffix.lower() in ("", *DIAGRAM_SUFFIXES)
 
 
-def fit_center(path: Path, encoding: str) -> Survey:
-    file = read_diagram_file(path, encoding)
+def survey_files(
+    files: dict[PurePath, Path], reading: Reading
+) -> tuple[dict[PurePath, Survey], dict[PurePath, CornerpointError], Reading]:
+    """Also return why files cannot be read, and `reading` with the order that the files show."""
+    surveys, faults = {}, {}
+    for place, path in files.items():
+        try:
+            surveys[place] = _survey(path, reading)
+        except CornerpointError as error:
+            faults[place] = error
+    orders = {found.order for found in surveys.values()} & {Order.FIRST, Order.LAST}
+    if len(orders) == 1:
+        reading = replace(reading, dimension_last=Order.LAST in orders)
+        for place, found in surveys.items():
+            if found.order is Order.EITHER:
+                surveys[place] = _survey(found.path, reading)
+    return surveys, faults, reading
+
+
+def _survey(path: Path, reading: Reading) -> Survey:
+    file = read_diagram_file(path, reading)
     points = chain.from_iterable(file.points.values())
     values = [value for point in points for value in point if value != math.inf]
-    return Survey(path, file.counts(), min(values, default=0), max(values, default=0))
+    extent = min(values, default=0), max(values, default=0)
+    return Survey(path, file.counts(), None in file.points, *extent, file.order, file.doubts)
 
 
 def name_diagram(place: PurePath, names: Sequence[str]) -> tuple[str, PurePath] | None:
@@ -66,9 +104,17 @@ def name_diagram(place: PurePath, names: Sequence[str]) -> tuple[str, PurePath] 
 
 
 def group_diagrams(
-    surveys: dict[PurePath, Survey], names: Sequence[str], dimension: int | None, remarks: Remarks
+    surveys: dict[PurePath, Survey],
+    names: Sequence[str],
+    dimensions: Sequence[int],
+    kept: Kept,
+    reading: Reading,
+    remarks: Remarks,
 ) -> tuple[list[Source], DiagramSet]:
     """Return the cases that have one file for each of `names`, by default a single diagram."""
+    if any(name_diagram(place, kept.features) for place in surveys):
+        kept = kept.whole()
+    names = names or kept.names
     if not names:
         _refuse_repeating_layout(surveys)
         names = [DEFAULT_NAME]
@@ -87,21 +133,13 @@ def group_diagrams(
             sources.append(Source(case, {name: surveys[place].path for name, place in its_files}))
         else:
             remarks.leave_out(f"cases without exactly one file each for {', '.join(names)}", case)
+    for place, found in surveys.items():
+        for doubt in found.doubts:
+            remarks.note(doubt, place)
     counts = [found.counts for found in surveys.values()]
-    chosen = settle_dimension(counts, dimension, remarks)
-    return sources, DiagramSet(list(names), chosen, _value_range(list(surveys.values())))
-
-
-def settle_dimension(counts: Iterable[dict[int, int]], wanted: int | None, remarks: Remarks) -> int:
-    """Return the dimension to use, given each file's counts, and report the unused ones."""
-    points: Counter[int] = Counter()
-    for its_counts in counts:
-        points.update(its_counts)
-    chosen = pick_dimension(points, wanted)
-    unused = [f"{n:,} in dimension {key}" for key, n in sorted(points.items()) if key != chosen]
-    if unused:
-        remarks.note(f"Dimension {chosen} is used (--dimension). Points left unused", *unused)
-    return chosen
+    unsorted = [place for place, found in surveys.items() if found.is_unsorted]
+    chosen = settle_dimensions(counts, unsorted, dimensions, kept, remarks)
+    return sources, DiagramSet(list(names), chosen, _value_range(surveys, remarks), reading)
 
 
 def _refuse_repeating_layout(places: Iterable[PurePath]) -> None:
@@ -120,9 +158,11 @@ def _refuse_repeating_layout(places: Iterable[PurePath]) -> None:
         )
 
 
-def _value_range(surveys: list[Survey]) -> tuple[float, float]:
-    """[0, 1] where most files keep to it, so that a stray one is refused and squeezes no other."""
-    if 2 * sum(found.least >= 0 and found.greatest <= 1 for found in surveys) > len(surveys):
-        return 0, 1
-    least = math.floor(min(0, *(found.least for found in surveys)))
-    return least, math.ceil(max(1, *(found.greatest for found in surveys)))
+def _value_range(surveys: dict[PurePath, Survey], remarks: Remarks) -> tuple[float, float]:
+    """Return whole numbers around 0, 1 and every file's values."""
+    widths = {place: max(1, one.greatest) - min(0, one.least) for place, one in surveys.items()}
+    usual = statistics.median_low(widths.values())
+    if wide := [place for place, width in widths.items() if width > _STRAY_WIDTH * usual]:
+        remarks.note(f"Values lie over {_STRAY_WIDTH} times as far apart as in most files", *wide)
+    least = math.floor(min(0, *(found.least for found in surveys.values())))
+    return least, math.ceil(max(1, *(found.greatest for found in surveys.values())))

@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import NamedTuple
 
-from cornerpoint.errors import CornerpointError, InvalidError
+from cornerpoint.errors import InvalidError
 from cornerpoint.ingest import sheets
+from cornerpoint.ingest.diagram_files import USUAL_READING, Reading
 from cornerpoint.ingest.diagram_folders import (
     DiagramSet,
-    Survey,
-    fit_center,
     group_diagrams,
     may_be_diagram,
+    survey_files,
 )
+from cornerpoint.ingest.dimensions import NOTHING_KEPT, Kept
 from cornerpoint.ingest.folders import RAW_SUFFIXES, Source, identify, is_picture, list_files
 from cornerpoint.ingest.labeling import Labeling, label_cases
 from cornerpoint.ingest.labels import TableLabels
 from cornerpoint.ingest.outlines import attach_outlines
 from cornerpoint.ingest.photographs import pair_photographs
 from cornerpoint.ingest.remarks import Remarks
-from cornerpoint.ingest.text import DEFAULT_ENCODING
 
 _TABLE_SUFFIXES = sheets.TEXT_SUFFIXES + sheets.WORKBOOK_SUFFIXES + sheets.UNREADABLE_SUFFIXES
 _RAW = "raw files of a camera, which are not read (export them as JPEG or TIFF)"
@@ -46,11 +46,12 @@ def plan_import(
     masks: Path | None = None,
     id_prefix: str = "",
     diagram_names: Sequence[str] = (),
-    dimension: int | None = None,
-    encoding: str = DEFAULT_ENCODING,
+    dimensions: Sequence[int] = (),
+    kept: Kept = NOTHING_KEPT,
+    reading: Reading = USUAL_READING,
 ) -> Plan:
     """Read `folder`. Whatever is ambiguous as a whole raises, before anything is sent."""
-    remarks = Remarks()
+    remarks, encoding = Remarks(), reading.encoding
     given = {path.resolve() for path in labeling.tables or ()}
     given_names = {path.name for path in given}
     files = {
@@ -69,10 +70,13 @@ def plan_import(
 
     # The more numerous kind decides: a stray plot or read-me does not.
     candidates = {place: path for place, path in others.items() if may_be_diagram(place)}
-    surveys, faults = _survey_all(candidates if len(candidates) > len(pictures) else {}, encoding)
+    candidates = candidates if len(candidates) > len(pictures) else {}
+    surveys, faults, reading = survey_files(candidates, reading)
     diagrams = None
     if len(surveys) > len(pictures):
-        sources, diagrams = group_diagrams(surveys, diagram_names, dimension, remarks)
+        sources, diagrams = group_diagrams(
+            surveys, diagram_names, dimensions, kept, reading, remarks
+        )
         others = {place: path for place, path in files.items() if place not in surveys}
     elif pictures:
         sources, faults = pair_photographs(pictures, mask_files, remarks), {}
@@ -107,16 +111,5 @@ def plan_import(
         source.id = id_prefix + source.id
         its_labels.lesion_id = its_labels.lesion_id and id_prefix + its_labels.lesion_id
         its_labels.patient_id = its_labels.patient_id and id_prefix + its_labels.patient_id
+        its_labels.metadata |= diagrams.dimensions.metadata() if diagrams else {}
     return Plan(cases, diagrams, remarks)
-
-
-def _survey_all(
-    files: dict[PurePath, Path], encoding: str
-) -> tuple[dict[PurePath, Survey], dict[PurePath, CornerpointError]]:
-    surveys, faults = {}, {}
-    for place, path in files.items():
-        try:
-            surveys[place] = fit_center(path, encoding)
-        except CornerpointError as error:
-            faults[place] = error
-    return surveys, faults

@@ -6,7 +6,8 @@ from typing import Annotated
 import typer
 
 from cornerpoint.cli.connection import CollectionName, Url, connect
-from cornerpoint.cli.reading_options import Dimension, Encoding
+from cornerpoint.cli.reading_options import DiagramColumns, Dimension, Encoding, Header, reading_of
+from cornerpoint.ingest.dates import Order
 
 commands = typer.Typer()
 
@@ -26,7 +27,9 @@ def import_folder(
         Path | None,
         typer.Option(exists=True, file_okay=False, help="A folder of masks that is not found."),
     ] = None,
-    id_prefix: Annotated[str, typer.Option(help="Put this before each id and lesion id.")] = "",
+    id_prefix: Annotated[
+        str, typer.Option(help="Put this before each id, lesion id and patient id.")
+    ] = "",
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a case whose file has changed.")
     ] = False,
@@ -49,13 +52,25 @@ def import_folder(
         typer.Option(help="The column of diagnoses; repeat it for columns of marks."),
     ] = None,
     lesion_column: Annotated[
-        list[str] | None, typer.Option(help="The column of lesion ids; repeat it to join several.")
+        list[str] | None,
+        typer.Option(help="The column of lesion ids, or `none`; repeat it to join several."),
     ] = None,
+    patient_column: Annotated[
+        str | None, typer.Option(help="The column of patient ids, or `none`.")
+    ] = None,
+    date_column: Annotated[
+        str | None, typer.Option(help="The column of the pictures' dates, or `none`.")
+    ] = None,
+    date_order: Annotated[Order | None, typer.Option(help="For dates such as 01/02/2024.")] = None,
     unmarked: Annotated[
         str | None, typer.Option(help="The diagnosis of a row that marks none, or `unknown`.")
     ] = None,
     include_unlisted: Annotated[
         bool, typer.Option("--include-unlisted", help="Add files that the table lacks, too.")
+    ] = False,
+    all_image_types: Annotated[
+        bool,
+        typer.Option("--all-image-types", help="Add pictures that the table calls clinical, too."),
     ] = False,
     folders_are_diagnoses: Annotated[
         bool | None,
@@ -68,6 +83,8 @@ def import_folder(
         list[str] | None, typer.Option(help="The name of a case's diagram; repeat it for each.")
     ] = None,
     dimension: Dimension = None,
+    columns: DiagramColumns = None,
+    header: Header = None,
     value_range: Annotated[
         tuple[float, float] | None,
         typer.Option("--range", help="For a new collection of diagrams: least and greatest value."),
@@ -80,6 +97,8 @@ def import_folder(
     """
     from cornerpoint.cli.importing.running import find_collection, run_import, settle_descriptor
     from cornerpoint.cli.importing.uploads import Uploads
+    from cornerpoint.cli.importing.workers import patiently
+    from cornerpoint.cli.kept_diagrams import kept_diagrams
     from cornerpoint.ingest.columns import Columns
     from cornerpoint.ingest.labeling import Labeling
     from cornerpoint.ingest.plan import plan_import
@@ -90,21 +109,34 @@ def import_folder(
     labeling = Labeling(
         tables=[] if no_metadata else metadata or None,
         sheet=sheet,
-        columns=Columns(id_column, diagnosis_column or (), lesion_column or (), kept, unmarked),
+        columns=Columns(
+            id=id_column,
+            diagnosis=diagnosis_column or (),
+            lesion=lesion_column or (),
+            keep=kept,
+            unmarked=unmarked,
+            patient=patient_column,
+            date=date_column,
+            date_order=date_order,
+        ),
         folders_are_diagnoses=folders_are_diagnoses,
         include_unlisted=include_unlisted,
+        all_image_types=all_image_types,
     )
+    reading = reading_of(encoding, columns, header)
     with connect(url) as client:
         existing = find_collection(client, collection, dry_run)
+        features = (existing or {}).get("diagrams") or ()
         plan = plan_import(
             folder,
             labeling,
             masks=masks,
             id_prefix=id_prefix,
-            diagram_names=diagram or (existing or {}).get("diagrams") or (),
-            dimension=dimension,
-            encoding=encoding,
+            diagram_names=diagram or (),
+            dimensions=dimension or (),
+            kept=patiently(lambda: kept_diagrams(client, collection, features)),
+            reading=reading,
         )
         descriptor = settle_descriptor(plan, existing, preset, value_range)
-        uploads = Uploads(client, collection, plan, encoding, replace, dry_run)
+        uploads = Uploads(client, collection, plan, replace, dry_run)
         run_import(uploads, descriptor, exists=existing is not None)

@@ -8,7 +8,7 @@ import typer
 
 from cornerpoint import limits
 from cornerpoint.cli.connection import AsJson, CollectionName, Url, connect
-from cornerpoint.cli.reading_options import Dimension, Encoding
+from cornerpoint.cli.reading_options import DiagramColumns, Dimension, Encoding, Header, reading_of
 
 commands = typer.Typer()
 
@@ -47,6 +47,8 @@ def search(
         typer.Option(dir_okay=False, help="Also write a page for the record, as one HTML file."),
     ] = None,
     dimension: Dimension = None,
+    columns: DiagramColumns = None,
+    header: Header = None,
     encoding: Encoding = "utf-8",
 ) -> None:
     """Print the cases nearest to a photograph, or to diagram files."""
@@ -58,8 +60,11 @@ def search(
     options: dict[str, object] = {"limit": limit, "lesion_id": lesion_id, "profile": profile}
     if rerank:
         options["rerank"] = {"candidates": rerank}
+    reading = reading_of(encoding, columns, header)
     with connect(url) as client:
-        result = search_files(client, collection, files, mask, dimension, encoding, options, report)
+        result = search_files(
+            client, collection, files, mask, dimension or (), reading, options, report
+        )
     if as_json:
         typer.echo(json.dumps(result, indent=2))
     else:

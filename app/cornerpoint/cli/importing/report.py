@@ -10,7 +10,7 @@ from cornerpoint.ingest.remarks import Remarks
 
 def describe_plan(plan: Plan) -> Iterator[str]:
     if plan.diagrams:
-        yield f"Found {_cases(len(plan.cases))} with diagrams: {', '.join(plan.diagrams.names)}."
+        yield f"Found {_cases(len(plan.cases))} with diagrams: {', '.join(plan.diagrams.features)}."
     else:
         masks = sum(case.source.has_mask for case in plan.cases)
         yield f"Found {_cases(len(plan.cases))} with a photograph, {masks:,} with a mask too."
@@ -20,6 +20,9 @@ def describe_plan(plan: Plan) -> Iterator[str]:
         yield f"Diagnoses: {', '.join(counts)}."
     if keys := dict.fromkeys(key for case in plan.cases for key in case.labels.metadata):
         yield f"Metadata: {', '.join(keys)}."
+    if patients := {case.labels.patient_id for case in plan.cases} - {None}:
+        lesions = {(one.patient_id, one.lesion_id) for _, one in plan.cases if one.lesion_id}
+        yield f"Patients: {len(patients):,}. Lesions with an id: {len(lesions):,}."
     has_lesions = any(case.labels.lesion_id for case in plan.cases)
     if set(diagnoses) - {None} and not (has_lesions or plan.diagrams):
         yield "No lesion ids (--lesion-column): each photograph counts as a lesion of its own."

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 import typer
 
 from cornerpoint.cli.importing import report
+from cornerpoint.cli.importing.relabeling import describe_regrouping
 from cornerpoint.cli.importing.uploads import Uploads
 from cornerpoint.cli.importing.workers import patiently, run_all
 from cornerpoint.cli.progress import progress_bar
@@ -49,7 +50,7 @@ def settle_descriptor(
         raise InvalidError("--range is for diagram files, and the folder holds photographs")
     if existing is None:
         if plan.diagrams:
-            own = {"diagrams": plan.diagrams.names, "range": list(plan.diagrams.value_range)}
+            own = {"diagrams": plan.diagrams.features, "range": list(plan.diagrams.value_range)}
             wanted = own | wanted
             plan.remarks.note("The new collection's range of values (--range)", wanted["range"])
         return wanted
@@ -58,7 +59,7 @@ def settle_descriptor(
         ours, theirs = kinds if not plan.diagrams else reversed(kinds)
         raise ConflictError(f"the folder holds {ours}, and the collection is made for {theirs}")
     if plan.diagrams:
-        wanted["diagrams"] = sorted(plan.diagrams.names)
+        wanted["diagrams"] = sorted(plan.diagrams.features)
         existing = existing | {"diagrams": sorted(existing["diagrams"] or ())}
     for key, value in wanted.items():
         if existing[key] != value:
@@ -72,6 +73,7 @@ def run_import(uploads: Uploads, descriptor: Json, exists: bool) -> None:
     _say(report.describe_plan(plan))
     if exists:
         uploads.stored = patiently(lambda: {case["id"]: case for case in client.cases(collection)})
+        _say(describe_regrouping(plan.cases, uploads.stored))
     else:
         _say([f"The collection {collection!r} is new."])  # Its name may be misspelled.
         if plan.cases and not uploads.dry_run:

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from cornerpoint import limits
+from cornerpoint.cli.importing.relabeling import allowed, differences, note_changes
 from cornerpoint.cli.importing.workers import THREADS, patiently
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import (
@@ -19,11 +20,10 @@ from cornerpoint.errors import (
     NotAnImageError,
     TooLargeError,
 )
-from cornerpoint.ingest.diagram_files import Point, read_diagram_file
+from cornerpoint.ingest.diagram_files import Point
 from cornerpoint.ingest.diagram_folders import DiagramSet
 from cornerpoint.ingest.plan import Plan, PlannedCase
 from cornerpoint.ingest.text import read_bytes
-from cornerpoint.validation import folded
 
 _REFUSALS = (InvalidError, NotAnImageError, TooLargeError, ConflictError)
 _BATCH_DIAGRAM_CASES = 100
@@ -50,7 +50,6 @@ class Uploads:
     client: Client
     collection: str
     plan: Plan
-    encoding: str
     replace: bool
     dry_run: bool
     stored: dict[str, Json] = field(default_factory=dict)
@@ -123,10 +122,8 @@ class Uploads:
 
     def _diagrams(self, case: PlannedCase, diagram_set: DiagramSet) -> _Change | None:
         case_id, old = case.source.id, self.stored.get(case.source.id)
-        diagrams = {
-            name: _as_json(read_diagram_file(path, self.encoding).diagram(diagram_set.dimension))
-            for name, path in case.source.files.items()
-        }
+        read = diagram_set.read(case.source.files)
+        diagrams = {name: _as_json(diagram) for name, diagram in read.items()}
         same = bool(old and old["has_diagrams"]) and diagrams == patiently(
             lambda: self.client.diagrams(self.collection, case_id)
         )
@@ -164,7 +161,7 @@ class Uploads:
     def _labels_to_send(self, case: PlannedCase, same: bool) -> Json:
         """Return the labels that are new. `same` says that the stored case has this content."""
         case_id = case.source.id
-        labels = {key: value for key, value in vars(case.labels).items() if value}
+        labels = case.labels.stated()
         old = self.stored.get(case_id)
         if old is None:
             return labels
@@ -173,19 +170,14 @@ class Uploads:
                 "the collection has another case under this id "
                 "(--id-prefix keeps both, --replace replaces it)"
             )
-        if not same or _differences(labels, old):
+        if not same or differences(labels, old):
             # Read it again: it may have been corrected since the import began.
             old = patiently(lambda: self.client.case(self.collection, case_id))
             old.pop("vectors")
             self.stored[case_id] = old
-        changes = _differences(labels, old)
-        if "diagnosis" in changes and old["corrected"]:
-            kept = f"{case_id} ({old['diagnosis'] or 'none'}, not {changes['diagnosis']})"
-            self.plan.remarks.note("Corrected in the collection, and kept so", kept)
-        elif "diagnosis" in changes and old["diagnosis"]:
-            changed = f"{case_id} ({old['diagnosis']} to {changes['diagnosis']})"
-            self.plan.remarks.note("Diagnoses that change", changed)
-        return {} if old["corrected"] else changes
+        changes = differences(labels, old)
+        note_changes(changes, old, self.plan.remarks)
+        return allowed(changes, old)
 
     @cached_property
     def _under_other_ids(self) -> dict[str, str]:
@@ -220,13 +212,3 @@ def _as_json(diagram: list[Point]) -> list[list[float | None]]:
 
 def _outcome(old: Json | None, same: bool) -> Outcome:
     return Outcome.ADDED if old is None else Outcome.UPDATED if same else Outcome.REPLACED
-
-
-def _differences(labels: Json, old: Json) -> Json:
-    """Return those of `labels` that differ from the stored case's. Metadata is only added to."""
-    changes = {}
-    for key, value in labels.items():
-        new = old[key] | value if key == "metadata" else value
-        if new != old[key] and not (key == "diagnosis" and folded(new) == folded(old[key] or "")):
-            changes[key] = new
-    return changes
