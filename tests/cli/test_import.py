@@ -16,6 +16,7 @@ from cornerpoint.cli.importing.workers import patiently
 from cornerpoint.cli.main import app
 from cornerpoint.errors import ConflictError, InvalidError, NotFoundError, UnavailableError
 from cornerpoint.imaging.synthetic import synthetic_lesion
+from tests.imaging.files import opened, saved
 
 lesion = cache(synthetic_lesion)
 
@@ -311,3 +312,53 @@ def test_it_says_when_the_collection_is_new_and_when_lesions_have_no_ids(write, 
     for notice in (f"The collection {name!r} is new.", "No lesion ids"):
         assert notice in first
         assert notice not in second
+
+
+def test_a_new_import_fills_in_patients_and_dates_and_says_what_it_splits(write, run, demo, name):
+    write({"a.jpg": 0, "b.jpg": 1, "t.csv": "image,dx,lesion_id\na,nevus,L1\nb,nevus,L1\n"})
+    run()
+    demo.correct_case(name, "b", diagnosis="melanoma")
+    rows = "a,nevus,L1,P1,25.03.2021,histo\nb,nevus,L1,P2,01.02.2020,consensus\n"
+    write({"t.csv": f"image,dx,lesion_id,patient_id,taken,dx_type\n{rows}"})
+    assert "Lesions that are split: L1\n" in run()
+    keys = ("diagnosis", "patient_id", "taken", "confirmed", "corrected")
+    assert [[case[key] for key in keys] for case in demo.cases(name)] == [
+        ["nevus", "P1", "2021-03-25", True, False],
+        ["melanoma", "P2", "2020-02-01", False, True],
+    ]
+    assert "2 already there" in run()
+
+
+def test_lesions_are_never_regrouped_unsaid(write, run):
+    write(
+        {"a.jpg": 0, "b.jpg": 1, "t.csv": "image,side,lesion_id\na,left,1\nb,right,1\nc,left,1\n"}
+    )
+    run("--lesion-column", "side", "--lesion-column", "lesion_id")
+    output = run()
+    assert "Lesions that join cases that were apart: 1\n" in output
+    assert "Lesion ids that change: a (left-1 to 1), b (right-1 to 1)\n" in output
+    write({"c.jpg": 2})
+    assert "Lesions that get new pictures" in run()
+    assert "Lesions that" not in run()
+
+
+def test_diagnoses_without_a_family_are_named_until_they_have_one(write, run, demo, name):
+    write({"a.txt": "", "b.txt": "", "t.csv": "id,dx\na,mel\nb,odd spot\n"})
+    assert "can give them: odd spot 1.\n" in run()
+    demo.edit_families(name, diagnoses={"Odd spot": "nevus"})
+    assert "without a family" not in run()
+
+
+def test_an_annotation_s_polygon_is_the_stored_mask(write, run, demo, name):
+    shape = {"label": "mole", "points": [[100, 100], [299, 100], [299, 199], [100, 199]]}
+    drawn = {"imagePath": "a.jpg", "imageWidth": 512, "imageHeight": 384, "shapes": [shape]}
+    write({"a.jpg": 0, "a.json": json.dumps(drawn)})
+    run()
+    assert opened(demo.picture(name, "a", "mask")).getbbox() == (100, 100, 300, 200)
+
+
+def test_a_copy_in_another_format_replaces_nothing(write, run):
+    write({"a.jpg": 0})
+    run()
+    write({"a.png": saved(opened(lesion(0)[0]))})
+    assert "0 added, 1 already there, 1 left out" in run("--replace")

@@ -4,8 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from cornerpoint.cli.importing.uploads import Outcome
+from cornerpoint.client import Json
+from cornerpoint.families import usual_family
 from cornerpoint.ingest.plan import Plan
 from cornerpoint.ingest.remarks import Remarks
+from cornerpoint.validation import folded
 
 
 def describe_plan(plan: Plan) -> Iterator[str]:
@@ -26,6 +29,16 @@ def describe_plan(plan: Plan) -> Iterator[str]:
     has_lesions = any(case.labels.lesion_id for case in plan.cases)
     if set(diagnoses) - {None} and not (has_lesions or plan.diagrams):
         yield "No lesion ids (--lesion-column): each photograph counts as a lesion of its own."
+
+
+def describe_unplaced(plan: Plan, placed: Json) -> Iterator[str]:
+    """Name the diagnoses without a family. `placed` are the collection's, with their families."""
+    known = {folded(name) for name, entry in placed.items() if entry["source"]}
+    counts = Counter(filter(None, (case.labels.diagnosis for case in plan.cases)))
+    unplaced = [name for name in counts if folded(name) not in known and not usual_family(name)]
+    if unplaced:
+        listed = ", ".join(f"{name} {counts[name]:,}" for name in sorted(unplaced))
+        yield f"Diagnoses without a family, which `cornerpoint families` can give them: {listed}."
 
 
 def describe_remarks(remarks: Remarks) -> Iterator[str]:

@@ -71,6 +71,8 @@ def run_import(uploads: Uploads, descriptor: Json, exists: bool) -> None:
     """Send what the collection lacks, and report on it however that ends."""
     client, collection, plan = uploads.client, uploads.collection, uploads.plan
     _say(report.describe_plan(plan))
+    placed = patiently(lambda: client.families(collection))["diagnoses"] if exists else {}
+    _say(report.describe_unplaced(plan, placed))
     if exists:
         uploads.stored = patiently(lambda: {case["id"]: case for case in client.cases(collection)})
         _say(describe_regrouping(plan.cases, uploads.stored))
