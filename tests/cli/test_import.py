@@ -362,3 +362,27 @@ def test_a_copy_in_another_format_replaces_nothing(write, run):
     run()
     write({"a.png": saved(opened(lesion(0)[0]))})
     assert "0 added, 1 already there, 1 left out" in run("--replace")
+
+
+def test_what_was_erased_stays_out_until_it_is_asked_back(write, run, demo, name, diagnoses):
+    # Other tests share this service, in which an erased picture stays out of every collection.
+    files = {f"{case}.jpg": lesion(0)[0] + f"{name}{case}".encode() for case in "abcd"}
+    table = f"image,patient_id\na,{name}-1\nb,{name}-2\nc,{name}-2\nd,{name}-1\n"
+    write({"t.csv": table} | {file: files[file] for file in ("a.jpg", "b.jpg", "c.jpg")})
+    run()
+    demo.erase(patient_id=f"{name}-1")
+    demo.delete_case(name, "b")
+    write(files | {"renamed.jpg": files["b.jpg"]})
+    for output in (run("--dry-run"), run()):
+        assert "Left out 2, whose patient was erased (--include-erased" in output
+        assert "0 added, 1 already there, 4 left out" in output
+    assert list(diagnoses()) == ["c"]
+    assert "added again: a.jpg" in run("--include-erased")
+    assert "5 already there, 0 left out" in run()
+
+
+def test_a_deleted_diagram_stays_out(write, run, demo, name):
+    write({"a.txt": "0.1 0.2", "b.txt": "0.1 0.3"})
+    run()
+    demo.delete_case(name, "a")
+    assert "whose case was erased (--include-erased adds them again):\n  a.txt\n" in run()

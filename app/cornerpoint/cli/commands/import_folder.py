@@ -33,6 +33,9 @@ def import_folder(
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace a case whose file has changed.")
     ] = False,
+    include_erased: Annotated[
+        bool, typer.Option("--include-erased", help="Add cases again that were deleted or erased.")
+    ] = False,
     metadata: Annotated[
         list[Path] | None,
         typer.Option(
@@ -93,7 +96,7 @@ def import_folder(
     """Add a folder of photographs, or of diagram files, to a collection.
 
     Masks and a table of diagnoses are found by their usual names, and the collection is made if
-    needed. A second run sends only what is new, and undoes no correction.
+    needed. A second run sends only what is new, and undoes no correction and no erasure.
     """
     from cornerpoint.cli.importing.running import find_collection, run_import, settle_descriptor
     from cornerpoint.cli.importing.uploads import Uploads
@@ -125,7 +128,7 @@ def import_folder(
     )
     reading = reading_of(encoding, columns, header)
     with connect(url) as client:
-        existing = find_collection(client, collection, dry_run)
+        existing, is_online = find_collection(client, collection, dry_run)
         features = (existing or {}).get("diagrams") or ()
         plan = plan_import(
             folder,
@@ -138,5 +141,5 @@ def import_folder(
             reading=reading,
         )
         descriptor = settle_descriptor(plan, existing, preset, value_range)
-        uploads = Uploads(client, collection, plan, replace, dry_run)
+        uploads = Uploads(client, collection, plan, replace, dry_run, include_erased, is_online)
         run_import(uploads, descriptor, exists=existing is not None)

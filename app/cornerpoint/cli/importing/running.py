@@ -24,18 +24,18 @@ _FIRST_CONTACT_SECONDS = 3
 _INTERRUPTED = 130
 
 
-def find_collection(client: Client, name: str, dry_run: bool) -> Json | None:
-    """Return the collection's descriptor, or None where it is still to be made."""
+def find_collection(client: Client, name: str, dry_run: bool) -> tuple[Json | None, bool]:
+    """Return its descriptor, or None for a new one, and whether a service answers."""
     try:
         found = patiently(lambda: client.collection(name), 0 if dry_run else _FIRST_CONTACT_SECONDS)
     except NotFoundError:
-        return None
+        return None, True
     except UnavailableError:
         if not dry_run:
             raise
         _say([f"No service answers at {client.url}, so the collection counts as empty."])
-        return None
-    return dict(found["descriptor"])
+        return None, False
+    return dict(found["descriptor"]), True
 
 
 def settle_descriptor(

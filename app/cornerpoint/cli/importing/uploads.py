@@ -41,6 +41,7 @@ class _Change(NamedTuple):
     case: PlannedCase
     body: Json
     outcome: Outcome
+    digest: str | None = None
 
 
 @dataclass
@@ -52,6 +53,9 @@ class Uploads:
     plan: Plan
     replace: bool
     dry_run: bool
+    include_erased: bool
+    is_online: bool
+    """A dry run goes on without a service."""
     stored: dict[str, Json] = field(default_factory=dict)
     """The collection's cases when the import began."""
     outcomes: list[Outcome] = field(default_factory=list)
@@ -84,7 +88,25 @@ class Uploads:
                     changes.append(change)
                 else:
                     self.outcomes.append(Outcome.UNCHANGED)
-        self._deliver_or_halve(changes)
+        self._deliver_or_halve(self._without_erased(changes))
+
+    def _without_erased(self, changes: list[_Change]) -> list[_Change]:
+        """The service keeps only hashes of what it erased, so it is asked about each new case."""
+        new = [
+            {"id": case.source.id, "patient_id": case.labels.patient_id, "digest": digest}
+            for case, _, outcome, digest in changes
+            if outcome is Outcome.ADDED and self.is_online and _can_be_stored(case)
+        ]
+        erased = patiently(lambda: self.client.erased(self.collection, new))
+        for source in (change.case.source for change in changes):
+            if source.id in erased and self.include_erased:
+                self.plan.remarks.note("Erased before, and added again", source.place)
+            elif source.id in erased:
+                reason = f"whose {erased[source.id]} was erased"
+                self.plan.remarks.leave_out(
+                    f"{reason} (--include-erased adds them again)", source.place
+                )
+        return [one for one in changes if self.include_erased or one.case.source.id not in erased]
 
     def _deliver_or_halve(self, changes: list[_Change]) -> None:
         """A batch is refused as a whole, so halve it until the faulty cases stand alone."""
@@ -103,7 +125,7 @@ class Uploads:
     def _photograph(self, case: PlannedCase) -> _Change | None:
         source, old = case.source, self.stored.get(case.source.id)
         image = read_bytes(source.files["image"], limits.UPLOAD_BYTES)
-        digest = hashlib.sha256(image).hexdigest() if self.stored else ""
+        digest = hashlib.sha256(image).hexdigest()
         stored_digest = old and (old["picture"] or {}).get("digest")
         for path in source.twins if stored_digest and stored_digest != digest else ():
             copy = read_bytes(path, limits.UPLOAD_BYTES)
@@ -118,7 +140,7 @@ class Uploads:
         mask = None if keeps_mask else source.read_mask()
         if same and not (labels or mask):
             return None
-        return _Change(case, {"image": image, "mask": mask, **labels}, _outcome(old, same))
+        return _Change(case, {"image": image, "mask": mask, **labels}, _outcome(old, same), digest)
 
     def _diagrams(self, case: PlannedCase, diagram_set: DiagramSet) -> _Change | None:
         case_id, old = case.source.id, self.stored.get(case.source.id)
@@ -200,6 +222,11 @@ class Uploads:
             if not isinstance(error, _REFUSALS):
                 self.failures.append(error)
             self.plan.remarks.leave_out(str(error), case.source.place)
+
+
+def _can_be_stored(case: PlannedCase) -> bool:
+    """Another is refused on its own later, and must not fail the question about its batch."""
+    return max(len(case.source.id), len(case.labels.patient_id or "")) <= limits.TEXT_LENGTH
 
 
 def _concerns_one_case(error: CornerpointError) -> bool:
