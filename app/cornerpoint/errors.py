@@ -41,6 +41,14 @@ class ConflictError(CornerpointError):
     status, slug, title = 409, "conflict", "Conflict"
 
 
+class StaleError(ConflictError):
+    slug, title = "stale", "Changed by somebody else"
+
+
+class ExistsError(ConflictError):
+    slug, title = "exists", "The case is stored already"
+
+
 class TooLargeError(CornerpointError):
     status, slug, title = 413, "too-large", "Past a limit"
 

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from functools import cache
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
@@ -32,8 +33,13 @@ class Input(BaseModel):
     @classmethod
     def _refuse_unknown_fields(cls, sent: Any) -> Any:
         if isinstance(sent, dict):
-            refuse_unknown("field", sent, cls.__pydantic_fields__)
+            refuse_unknown("field", sent, _field_names(cls))
         return sent
+
+
+@cache
+def _field_names(model: type[BaseModel]) -> dict[str, None]:
+    return {field.alias or name: None for name, field in model.model_fields.items()}
 
 
 def _one_line(text: str) -> str:

@@ -13,6 +13,21 @@ down_revision = "0002"
 NAME = sa.Text().with_variant(sa.Text(collation="C"), "postgresql")
 SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 ON_CASES = ("put cases", "put picture", "correct case", "correct mask", "delete case")
+# By table, with their types. Postgres would copy samples of their values into `pg_statistic`.
+NAMES, TEXTS, BYTES = 'text COLLATE "C"', "text", "bytea"
+PATIENT_DATA = {
+    "cases": {
+        NAMES: "id diagnosis_key lesion_id patient_id",
+        TEXTS: "diagnosis metadata picture taken",
+        BYTES: "vector",
+        "integer": "lot",
+    },
+    "diagrams": {NAMES: "case_id", TEXTS: "sizes", BYTES: "points"},
+    "pictures": {NAMES: "case_id", BYTES: "thumbnail mask image"},
+    "votes": {NAMES: "case_id query query_case_id", BYTES: "distances"},
+    "changes": {"json": "subjects"},
+    "accesses": {TEXTS: "hashes"},
+}
 
 
 def upgrade() -> None:
@@ -43,6 +58,19 @@ def upgrade() -> None:
         sa.Column("bucket", sa.Integer, primary_key=True),
         sa.Column("revision", sa.BigInteger, nullable=False),
     )
+    if op.get_bind().dialect.name == "postgresql":
+        keep_out_of_statistics()
+
+
+def keep_out_of_statistics() -> None:
+    """Giving a column its type again deletes the statistics that it has, and rewrites nothing."""
+    for table, by_type in PATIENT_DATA.items():
+        steps = (
+            f"ALTER {column} TYPE {kind}, ALTER {column} SET STATISTICS 0"
+            for kind, columns in by_type.items()
+            for column in columns.split()
+        )
+        op.execute(f"ALTER TABLE {table} {', '.join(steps)}")
 
 
 def hash_what_was_deleted() -> None:

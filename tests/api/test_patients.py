@@ -2,9 +2,8 @@ from datetime import date
 
 import pytest
 
-from cornerpoint.errors import InvalidError
+from cornerpoint.errors import ExistsError, InvalidError, StaleError
 from cornerpoint.imaging.synthetic import synthetic_lesion
-from cornerpoint.services.cases.transaction import ExistsError, StaleError
 
 ORIGIN = {"vectors": {"a": [0, 0]}}
 

@@ -24,11 +24,11 @@ class FamilyEdits(Input):
     """What is not named stays as it is, and null brings back the usual."""
 
     diagnoses: dict[_Words, _Words | None] = Field(
-        default_factory=dict, max_length=limits.FILTER_VALUES
+        default_factory=dict, max_length=limits.FAMILY_ENTRIES
     )
     """The family of each diagnosis."""
     natures: dict[_Words, Nature | None] = Field(
-        default_factory=dict, max_length=limits.FILTER_VALUES
+        default_factory=dict, max_length=limits.FAMILY_ENTRIES
     )
     """The nature of each family. A new family needs one."""
 

@@ -20,7 +20,7 @@ from cornerpoint.schemas.fields import (
     StoredVector,
     Vectors,
 )
-from cornerpoint.validation import Identifier, Input, Name, Text, refuse_unknown
+from cornerpoint.validation import Identifier, Input, Name, Text
 
 Texts = Annotated[list[Text], Field(max_length=limits.FILTER_VALUES, fail_fast=True)]
 # A whole number stays one, as in metadata: a float cannot tell 2⁵³ from 2⁵³ + 1.
@@ -88,7 +88,7 @@ class Conditions(Input):
     exclude_ids: Texts = Field(default_factory=list)
 
 
-_Several = Annotated[list[Conditions], Field(max_length=8, fail_fast=True)]
+_Several = Annotated[list[Conditions], Field(max_length=limits.FILTER_NOTS, fail_fast=True)]
 
 
 class Filter(Conditions):
@@ -104,13 +104,6 @@ class Filter(Conditions):
         ),
     ] = Field(default_factory=list, alias="not")
     """Leaves out the cases that meet these conditions, or any in a list of them."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _refuse_unknown_fields(cls, sent: Any) -> Any:
-        if isinstance(sent, dict):
-            refuse_unknown("field", sent, [*Conditions.model_fields, "not"])
-        return sent
 
 
 class Rerank(Input):

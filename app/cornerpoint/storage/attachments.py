@@ -8,6 +8,7 @@ import orjson
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from cornerpoint.arrays import Diagram
+from cornerpoint.storage.lookups import is_listed, listing
 from cornerpoint.storage.tables import diagrams, pictures
 
 PicturePart = Literal["thumbnail", "mask", "image"]
@@ -21,7 +22,7 @@ class Pictures(NamedTuple):
 
 
 _DIAGRAMS = select(diagrams.c.case_id, diagrams.c.sizes, diagrams.c.points).where(
-    diagrams.c.collection_id == bindparam("collection"), diagrams.c.case_id.in_(bindparam("ids"))
+    diagrams.c.collection_id == bindparam("collection"), is_listed(diagrams.c.case_id)
 )
 _OF_CASE = (
     pictures.c.collection_id == bindparam("collection"),
@@ -55,7 +56,7 @@ def read_diagrams(
     connection: Connection, collection_id: int, ids: Collection[str]
 ) -> Iterator[tuple[str, dict[str, Diagram]]]:
     """Yield (id, diagrams as they were sent), in any order, for those cases that have some."""
-    with connection.execute(_DIAGRAMS, {"collection": collection_id, "ids": list(ids)}) as rows:
+    with connection.execute(_DIAGRAMS, listing(collection_id, ids)) as rows:
         for case_id, sizes, blob in rows:
             points = np.frombuffer(bytearray(blob), dtype="<f8").reshape(-1, 2)
             named, start = {}, 0
@@ -90,5 +91,5 @@ def read_picture(
 
 def remove(connection: Connection, collection_id: int, ids: Collection[str]) -> None:
     for table in (diagrams, pictures) if ids else ():
-        owned = table.c.collection_id == collection_id
-        connection.execute(delete(table).where(owned, table.c.case_id.in_(ids)))
+        theirs = table.c.collection_id == collection_id, is_listed(table.c.case_id)
+        connection.execute(delete(table).where(*theirs), listing(collection_id, ids))

@@ -12,6 +12,7 @@ from sqlalchemy import Connection, Select, bindparam, delete, func, insert, null
 
 from cornerpoint.arrays import Float32Array
 from cornerpoint.index.records import LabelFields, Labels, bucket_of
+from cornerpoint.storage.lookups import is_listed, listing
 from cornerpoint.storage.tables import cases, deletions
 from cornerpoint.validation import folded
 
@@ -52,7 +53,7 @@ class Listing(NamedTuple):
 _EVERY_CASE = Listing()
 
 _OWN = cases.c.collection_id == bindparam("collection")
-_NAMED = cases.c.id.in_(bindparam("ids"))
+_NAMED = is_listed(cases.c.id)
 _RECORDS = select(*(cases.c[name] for name in CaseRecord._fields)).where(_OWN)
 _FIND = _RECORDS.where(_NAMED)
 _INSERT = insert(cases)
@@ -86,7 +87,7 @@ def vector_rows(vectors: Iterable[bytes], width: int) -> Float32Array:
 
 
 def find(connection: Connection, collection_id: int, ids: Collection[str]) -> dict[str, CaseRecord]:
-    rows = connection.execute(_FIND, {"collection": collection_id, "ids": list(ids)})
+    rows = connection.execute(_FIND, listing(collection_id, ids))
     return {row[0]: CaseRecord(*row) for row in rows}
 
 
@@ -97,7 +98,7 @@ def patients_of(
     query = select(cases.c.id, cases.c.patient_id).where(_OWN, _NAMED)
     found: dict[str, str | None] = {}
     for start in range(0, len(ids), _CHUNK_CASES):
-        some = {"collection": collection_id, "ids": ids[start : start + _CHUNK_CASES]}
+        some = listing(collection_id, ids[start : start + _CHUNK_CASES])
         found.update((row.id, row.patient_id) for row in connection.execute(query, some))
     return found
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import orjson
 from sqlalchemy import Connection, bindparam, select
 
+from cornerpoint.storage.lookups import is_listed, listing
 from cornerpoint.storage.tables import cases, diagrams
 
 
@@ -20,7 +21,7 @@ _OWN = cases.c.collection_id == bindparam("collection")
 _OF_CASES = (
     select(cases.c.id, cases.c.revision, diagrams.c.sizes)
     .outerjoin_from(cases, diagrams)
-    .where(_OWN, cases.c.id.in_(bindparam("ids")))
+    .where(_OWN, is_listed(cases.c.id))
 )
 _SHUFFLED = select(cases.c.id).join(diagrams).where(_OWN).order_by(cases.c.sample_order, cases.c.id)
 
@@ -29,7 +30,7 @@ def of_cases(
     connection: Connection, collection_id: int, ids: Collection[str]
 ) -> dict[str, Inventory]:
     """Unknown ids are left out."""
-    rows = connection.execute(_OF_CASES, {"collection": collection_id, "ids": list(ids)})
+    rows = connection.execute(_OF_CASES, listing(collection_id, ids))
     return {id: Inventory(revision, orjson.loads(sizes or "{}")) for id, revision, sizes in rows}
 
 

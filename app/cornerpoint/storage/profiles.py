@@ -7,6 +7,7 @@ import numpy as np
 from sqlalchemy import Connection, Row, bindparam, delete, func, insert, select, update
 
 from cornerpoint.arrays import FloatArray
+from cornerpoint.storage.lookups import is_listed, listing
 from cornerpoint.storage.tables import profiles, votes
 from cornerpoint.validation import folded
 
@@ -163,10 +164,9 @@ def remove_votes_of(
     """Delete the votes on these cases and on them as queries. Return the profiles that had any."""
     touched: set[str] = set()
     for column in (votes.c.case_id, votes.c.query_case_id):
-        statement = delete(votes).where(
-            votes.c.collection_id == collection_id, column.in_(case_ids)
-        )
-        touched.update(connection.scalars(statement.returning(votes.c.profile)))
+        statement = delete(votes).where(votes.c.collection_id == collection_id, is_listed(column))
+        returning = statement.returning(votes.c.profile)
+        touched.update(connection.scalars(returning, listing(collection_id, case_ids)))
     return sorted(touched)
 
 

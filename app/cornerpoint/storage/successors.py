@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from sqlalchemy import Connection, delete, exists, func, select
 
+from cornerpoint.storage.lookups import is_listed, listing
 from cornerpoint.storage.tables import cases
 
 
@@ -28,4 +29,5 @@ def without_photograph(connection: Connection, collection_id: int) -> list[str]:
 
 
 def discard(connection: Connection, successor: int, ids: Collection[str]) -> None:
-    connection.execute(delete(cases).where(cases.c.collection_id == successor, cases.c.id.in_(ids)))
+    copies = cases.c.collection_id == successor, is_listed(cases.c.id)
+    connection.execute(delete(cases).where(*copies), listing(successor, ids))

@@ -1,4 +1,7 @@
-"""The schema. A change here needs the same change in `migrations/`."""
+"""The schema. A change here needs the same change in `migrations/`.
+
+On Postgres, a column that holds patients' data also needs `SET STATISTICS 0` there.
+"""
 
 from sqlalchemy import (
     JSON,

@@ -12,7 +12,7 @@ from cornerpoint import limits
 from cornerpoint.arrays import Diagram
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.descriptor.vectors import describe, present_vectors, require_every_feature
-from cornerpoint.errors import InvalidError, NotFoundError, located
+from cornerpoint.errors import InvalidError, NotFoundError, StaleError, located
 from cornerpoint.families import Families
 from cornerpoint.index.records import Labels
 from cornerpoint.schemas.cases import (
@@ -28,7 +28,6 @@ from cornerpoint.schemas.cases import (
 from cornerpoint.services.cases.transaction import (
     Draft,
     Existing,
-    StaleError,
     changing,
     no_such_case,
 )

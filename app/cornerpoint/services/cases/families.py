@@ -44,8 +44,10 @@ def edited(old: Families, edits: FamilyEdits) -> Families:
         for family, nature in edits.natures.items()
     }
     new = Families(_merged(old.own_diagnoses, edits.diagnoses), _merged(old.own_natures, natures))
-    if len(new.own_diagnoses) + len(new.own_natures) > limits.FILTER_VALUES:
-        raise TooLargeError(f"the mapping would pass the limit of {limits.FILTER_VALUES:,} entries")
+    if len(new.own_diagnoses) + len(new.own_natures) > limits.FAMILY_ENTRIES:
+        raise TooLargeError(
+            f"the mapping would pass the limit of {limits.FAMILY_ENTRIES:,} entries"
+        )
     for label, family in new.own_diagnoses.items():
         if folded(family) not in new.known:
             raise InvalidError(

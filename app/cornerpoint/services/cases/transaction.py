@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from sqlalchemy import Connection
 
 from cornerpoint.arrays import Diagram
-from cornerpoint.errors import ConflictError, ForbiddenError, NotFoundError
+from cornerpoint.errors import ExistsError, ForbiddenError, NotFoundError
 from cornerpoint.families import Families
 from cornerpoint.services import profiles
 from cornerpoint.services.runtime.defaults import calibration_updates
@@ -17,15 +17,6 @@ from cornerpoint.storage.attachments import Pictures
 from cornerpoint.storage.cases import CaseRecord
 from cornerpoint.storage.collections import CollectionRecord
 from cornerpoint.validation import folded
-
-
-class StaleError(ConflictError):
-    slug, title = "stale", "Changed by somebody else"
-
-
-class ExistsError(ConflictError):
-    slug, title = "exists", "The case is stored already"
-
 
 Existing = Literal["change", "repeat", "refuse"]
 """What a write may do where a case is stored already. A repeat must leave it as it is."""
