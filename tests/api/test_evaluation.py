@@ -7,10 +7,10 @@ from tests.planted import FEATURES, plant
 
 
 def searched(client, name, cases, **options):
-    """Return each case's diagnosis, and those of its neighbors by the search route."""
+    """Return each case's family, and those of its neighbors by the search route."""
     results = client.search_many(name, [{"case_id": case["id"], **options} for case in cases])
-    found = [[neighbor["diagnosis"] for neighbor in result["neighbors"]] for result in results]
-    return np.array([case["diagnosis"] for case in cases]), np.array(found)
+    found = [[neighbor["family"] for neighbor in result["neighbors"]] for result in results]
+    return np.array([client.case(name, case["id"])["family"] for case in cases]), np.array(found)
 
 
 def assert_scores_of(evaluation, truth, found):
@@ -57,14 +57,15 @@ def test_a_filter_chooses_both_sides_unless_the_queries_have_their_own(demo, nam
     assert_scores_of(both, *searched(demo, name, cases[:60], filter=young))
     split = demo.evaluate(name, filter=young, queries={"metadata": {"age": {"gte": 60}}})
     assert_scores_of(split, *searched(demo, name, cases[60:], filter=young))
-    assert split["diagnoses"]["mel"]["chance"] == pytest.approx(9 / 45)
+    assert split["diagnoses"]["melanoma"]["chance"] == pytest.approx(9 / 45)
 
 
 def test_unlabeled_cases_neither_ask_nor_answer(demo, name):
     cases = plant(demo, name)
-    fixed = {"scales": demo.collection(name)["scales"]}
+    fixed = {"scales": demo.collection(name)["scales"], "evidence": False}
     before = demo.evaluate(name, **fixed)
     demo.put_cases(name, [{"id": f"{c['id']}-twin", "vectors": c["vectors"]} for c in cases])
+    before["left_out"]["unlabeled"] = len(cases)
     assert demo.evaluate(name, **fixed) == before
 
 
@@ -90,7 +91,7 @@ def test_a_sample_keeps_the_rare_diagnoses_and_says_so(demo, name):
     ("planted", "message"),
     [
         ({"diagnoses": [None]}, "no case .* has a diagnosis"),
-        ({"diagnoses": ["nv"]}, "have the diagnosis 'nv'; a score needs two"),
+        ({"diagnoses": ["nv"]}, "have the diagnosis 'nevus'; a score needs two"),
         ({"count": 12}, "too few labeled lesions: .* show 9, .* needs 12"),
         ({"count": 30, "diagnoses": ["mel"] + ["nv"] * 99}, "two diagnoses of at least two"),
     ],

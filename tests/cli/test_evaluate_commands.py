@@ -8,6 +8,7 @@ import pytest
 from cornerpoint.cli.scoring import matrices
 from cornerpoint.client import route
 from cornerpoint.errors import ConflictError, InvalidError
+from cornerpoint.imaging.synthetic import synthetic_lesion
 from tests.planted import plant
 
 MARKUP = '"><script>alert(1)</script>[/bold]'
@@ -37,7 +38,7 @@ def test_table_json_and_report_agree_and_text_stays_text(sqlite_server, demo, na
     page = Page(report.read_text(encoding="utf-8"))
     auc = "{value:.3f} [{low:.3f}, {high:.3f}]".format_map(expected["diagnoses"][MARKUP]["auc"])
     assert f"{MARKUP}  {auc}" in table
-    assert {MARKUP, auc, "telling", str(expected["confusion"]["nv"]["nv"])} <= page.texts
+    assert {MARKUP, auc, "telling", str(expected["confusion"]["nevus"]["nevus"])} <= page.texts
     assert page.tags.count("polyline") == 2
     assert "script" not in page.tags
     assert not page.attributes & {"src", "href"}
@@ -102,3 +103,23 @@ def test_a_fit_in_between_blocks_leaves_no_mixed_matrix(demo, name, tmp_path, mo
     with pytest.raises(ConflictError, match="changed"):
         matrices.write_matrices(demo, name, {"features": []}, tmp_path, "npy")
     assert not list(tmp_path.iterdir())
+
+
+def test_the_report_against_another_collection_shows_the_missed_on_request(
+    sqlite_server, demo, name, tmp_path
+):
+    # The demo has no diagnosis of the family melanoma, so each of these is missed.
+    demo.create_collection(name)
+    for seed in range(4):
+        image, mask, _ = synthetic_lesion(2_000 + seed)
+        demo.put_image(name, f"{MARKUP}{seed}", image, mask, diagnosis=("nv", "mel")[seed % 2])
+    report, options = tmp_path / "r.html", '{"filter": {"metadata": {"sex": "male"}}}'
+    command = ["evaluate", "-c", name, "--against", "demo", "--options", options]
+    printed = sqlite_server.command(*command, "--report", report, "--pictures").stdout
+    scope = 'Answering: 40 cases of demo that pass {"metadata": {"sex": {"among": ["male"]}}}'
+    assert scope in printed
+    assert "2 of 2 melanoma cases were missed" in printed
+    page = Page(report.read_text(encoding="utf-8"))
+    assert any(scope in text for text in page.texts)
+    assert page.tags.count("img") == 2 * 5
+    assert "script" not in page.tags

@@ -1,4 +1,5 @@
 import json
+import re
 
 import numpy as np
 import pytest
@@ -39,7 +40,7 @@ def test_a_photograph_gives_what_the_api_gives(search, demo, tmp_path):
     printed = search("demo", "new.jpg", "--mask", "outline.png", "--limit", "3", "--json").stdout
     expected = demo.search_image("demo", image, mask, limit=3)
     assert json.loads(printed)["neighbors"] == expected["neighbors"]
-    rows = search("demo", "new.jpg").stdout.splitlines()[1:-1]
+    rows = search("demo", "new.jpg").stdout.splitlines()[1:11]
     assert [row.split()[1] for row in rows] == [
         case["id"] for case in demo.search_image("demo", image)["neighbors"]
     ]
@@ -63,6 +64,9 @@ def test_users_text_stays_text(search, shapes, tmp_path):
         "1  [/near]  0.0000    [bold]nevus  45   \\x1b[2J\\u202eback",
         "2  far      1.0000    -",
         "Among these: [bold]nevus 1. Likeness is not a diagnosis.",
+        "",
+        "No shares are given, because the query lacks some of the features by which the "
+        "collection is compared. That says nothing about whether this lesion is harmless.",
     ]
 
 
@@ -80,3 +84,16 @@ def test_a_search_from_a_file_can_be_reranked(sqlite_server, demo, tmp_path):
     header, *rows = (line.split()[1:3] for line in ended.stdout.splitlines()[:11])
     assert header == ["id", "rerank_distance"]
     assert rows == [[case["id"], f"{case['rerank_distance']:.4f}"] for case in expected]
+
+
+def test_the_warnings_and_the_evidence_are_the_apis(search, shapes, demo, tmp_path):
+    (tmp_path / "new.jpg").write_bytes(image := synthetic_lesion(1000)[0])
+    expected, printed = demo.search_image("demo", image), search("demo", "new.jpg").stdout
+    assert printed.endswith(f"{expected['evidence_note']}\n")
+    table = printed.split("\n\n")[1].splitlines()[1:]
+    assert [row.split("  ")[0] for row in table] == list(expected["evidence"])
+    assert not re.search(r"\b(0|100)%", printed)
+
+    (tmp_path / "red.txt").write_text("0 1\n" * 30)
+    (warning,) = demo.search(shapes, diagrams={"red": [[0, 1]] * 30})["warnings"]
+    assert f"Warning: {warning['title']} {warning['message']}" in search(shapes, "red.txt").stdout

@@ -29,3 +29,10 @@ def test_folds_keep_lesions_whole_and_spread_each_diagnosis():
     folds = cohort.folds(5)
     assert len(set(zip(lesions, folds, strict=True))) == 100
     assert np.bincount(folds[lesions < 10]).tolist() == [6] * 5
+
+
+def test_a_fold_keeps_a_patient_whole_and_a_lesion_without_one_is_its_own():
+    patients = [None if lesion >= 40 else lesion // 4 for lesion in range(50)]
+    cohort = Cohort.of(["a", "b"] * 25, [None] * 50, patients)
+    assert len(set(cohort.patients)) == 20
+    assert len(set(zip(cohort.patients, cohort.folds(5), strict=True))) == 20

@@ -64,7 +64,7 @@ def test_the_interval_is_the_textbook_one_for_a_mean():
 
 def test_more_pictures_of_the_same_lesions_do_not_narrow_the_interval():
     cohort, neighbors = noisy_classes(200)
-    copies = Cohort(cohort.names, np.tile(cohort.diagnoses, 4), np.tile(cohort.lesions, 4))
+    copies = cohort.take(np.tile(np.arange(len(cohort)), 4))
     once, often = score(cohort, neighbors), score(copies, np.tile(neighbors, (4, 1)))
     assert vars(often.balanced_precision) == pytest.approx(vars(once.balanced_precision))
 
@@ -92,3 +92,10 @@ def test_a_gain_is_judged_on_the_same_resamples_before_and_after():
     assert gain == pytest.approx(after - before)
     assert 0 < error < gain / 5
     assert balanced_gain(cohort, good, good, everyone) == (0, 0)
+
+
+def test_chance_leaves_out_the_whole_patient():
+    cohort = Cohort.of(list("aaabb"), [None] * 5, ["p", "p", None, "p", None])
+    scores = score(cohort, np.zeros((5, 1), np.int64))
+    assert scores.diagnoses["a"].chance == pytest.approx((1 / 2 + 1 / 2 + 2 / 4) / 3)
+    assert scores.diagnoses["b"].chance == pytest.approx((1 / 2 + 1 / 4) / 2)

@@ -61,3 +61,20 @@ def test_another_process_has_the_stored_percentiles_at_its_first_search(start):
     percentile(first)
     first.worker.wait()
     assert percentile(start()) == 100
+
+
+def test_a_large_collection_has_its_evidence_once_the_worker_is_done(start):
+    service = start()
+    collections.create(service, None, "c", Descriptor(diagrams=[], extra={"x": {"size": 1}}))
+    cases = [
+        {"id": str(x), "vectors": {"x": [float(x)]}, "diagnosis": "nv" if x < 60 else "mel"}
+        for x in range(80)
+    ]
+    put_many(service, None, "c", CaseBatch(cases=cases))
+    query = Query(vectors={"x": [75.0]})
+    assert search(service, "c", query)["evidence_reason"] == "measuring"
+    service.worker.wait()
+    evidence = search(service, "c", query)["evidence"]
+    assert evidence["melanoma"]["base_rate"] == 0.25
+    assert evidence["melanoma"]["share"] > 0.8
+    assert search(start(), "c", query)["evidence"] == evidence

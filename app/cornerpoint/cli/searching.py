@@ -8,6 +8,7 @@ import typer
 from cornerpoint import limits
 from cornerpoint.cli.columns import aligned
 from cornerpoint.cli.kept_diagrams import kept_diagrams
+from cornerpoint.cli.scoring.tables import percent
 from cornerpoint.cli.terminal import plain
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import InvalidError, located
@@ -19,6 +20,7 @@ from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.text import read_bytes
 
 _SHOWN_METADATA = ("age", "sex", "site")
+_EVIDENCE_KEYS = ("share", "low", "high", "base_rate")
 
 
 def search_files(
@@ -77,12 +79,26 @@ def print_result(result: Json) -> None:
     for rank, case in enumerate(neighbors, start=1):
         cells = [rank, case["id"], f"{case[order]:.4f}", case["diagnosis"] or "-"]
         rows.append([*cells, *(case["metadata"].get(key, "") for key in keys)])
+    for warning in result["warnings"]:
+        typer.echo(plain(f"Warning: {warning['title']} {warning['message']}") + "\n")
     typer.echo(aligned(rows) if neighbors else "The collection has no case to compare with.")
     if result["diagnoses"]:
         counts = ", ".join(f"{name} {count}" for name, count in result["diagnoses"].items())
         typer.echo(plain(f"Among these: {counts}. Likeness is not a diagnosis."))
+    if result["evidence"]:
+        typer.echo(f"\n{aligned(_evidence_table(result['evidence']))}")
+    if neighbors:
+        typer.echo("\n" + plain(result["evidence_note"]))
     for warning in result.get("picture", {}).get("warnings", ()):
         typer.echo(plain(f"Warning: {warning}"), err=True)
+
+
+def _evidence_table(evidence: Json) -> list[list[str]]:
+    rows = [["Evidence", "share", "95% interval", "base rate"]]
+    for name, own in evidence.items():
+        share, low, high, base_rate = (percent(own[key]) for key in _EVIDENCE_KEYS)
+        rows.append([name, share, f"{low} to {high}", base_rate])
+    return rows
 
 
 def _upload(path: Path) -> bytes:

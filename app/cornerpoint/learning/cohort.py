@@ -1,7 +1,7 @@
 """Labeled cases as integer codes, and the seeded ways to sample and to split them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -18,7 +18,7 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True)
 class Cohort:
-    """The diagnosis and the lesion of each of n cases."""
+    """The diagnosis, the lesion and the patient of each of n cases."""
 
     names: tuple[str, ...]
     """The diagnoses, sorted."""
@@ -26,26 +26,33 @@ class Cohort:
     """Shape (n,): positions in `names`."""
     lesions: IntArray
     """Shape (n,): numbers from 0, equal for the pictures of one lesion."""
+    patients: IntArray
+    """Shape (n,): likewise, equal for the lesions of one patient."""
 
     @classmethod
-    def of(cls, diagnoses: Sequence[str], lesion_ids: Sequence[str | None]) -> Self:
-        """Encode the labels of n cases. A case with no lesion id is a lesion of its own."""
-        names = tuple(sorted(set(diagnoses)))
-        codes = {name: code for code, name in enumerate(names)}
-        numbers: dict[str | int, int] = {}
-        lesions = [
-            numbers.setdefault(case if lesion is None else lesion, len(numbers))
-            for case, lesion in enumerate(lesion_ids)
-        ]
-        coded = [codes[name] for name in diagnoses]
-        return cls(names, np.array(coded, np.int64), np.array(lesions, np.int64))
+    def of(
+        cls,
+        diagnoses: Sequence[str],
+        lesion_ids: Sequence[Hashable],
+        patient_ids: Sequence[Hashable] | None = None,
+    ) -> Self:
+        """Encode n cases' labels. Without an id, a case is a lesion, and a lesion a patient."""
+        lesions = _numbered(lesion_ids, np.arange(len(diagnoses)))
+        patients = lesions if patient_ids is None else _numbered(patient_ids, lesions)
+        return cls(*_coded(diagnoses), lesions, patients)
 
     def __len__(self) -> int:
         return len(self.diagnoses)
 
     def take(self, cases: IntArray | BoolArray) -> Self:
         """Return the cohort of some cases, whose codes stay as they are."""
-        return replace(self, diagnoses=self.diagnoses[cases], lesions=self.lesions[cases])
+        return type(self)(
+            self.names, self.diagnoses[cases], self.lesions[cases], self.patients[cases]
+        )
+
+    def relabeled(self, diagnoses: Sequence[str]) -> Self:
+        """Return the same lesions and patients with another diagnosis for each case."""
+        return type(self)(*_coded(diagnoses), self.lesions, self.patients)
 
     def lesion_counts(self) -> IntArray:
         """Return the number of lesions with each diagnosis, shape (diagnoses,)."""
@@ -69,11 +76,24 @@ class Cohort:
         return Draw(cases, (counts / np.maximum(quotas, 1))[self.diagnoses[cases]])
 
     def folds(self, count: int) -> IntArray:
-        """Return each case's fold, shape (n,). A lesion stays whole; diagnoses spread evenly."""
-        _, first, lesion_of = np.unique(self.lesions, return_index=True, return_inverse=True)
+        """Return each case's fold, shape (n,). A patient stays whole; diagnoses spread evenly."""
+        _, first, patient_of = np.unique(self.patients, return_index=True, return_inverse=True)
         folds = np.empty(len(first), np.int64)
         folds[_shuffled_by(self.diagnoses[first])] = np.arange(len(first)) % count
-        return folds[lesion_of]
+        return folds[patient_of]
+
+
+def _coded(diagnoses: Sequence[str]) -> tuple[tuple[str, ...], IntArray]:
+    names = tuple(sorted(set(diagnoses)))
+    codes = {name: code for code, name in enumerate(names)}
+    return names, np.array([codes[name] for name in diagnoses], np.int64)
+
+
+def _numbered(ids: Sequence[Hashable], fallbacks: IntArray) -> IntArray:
+    numbers: dict[Hashable, int] = {}
+    keys = zip(ids, fallbacks.tolist(), strict=True)
+    distinct = (fallback if id is None else (id,) for id, fallback in keys)
+    return np.array([numbers.setdefault(key, len(numbers)) for key in distinct], np.int64)
 
 
 def _shuffled_by(groups: IntArray) -> IntArray:

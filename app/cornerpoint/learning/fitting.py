@@ -26,7 +26,7 @@ class Fit(NamedTuple):
     folds: IntArray
     """Shape (n,): each case's fold."""
     fold_weights: FloatArray
-    """Shape (FOLDS, features): fitted without the fold's lesions, so fair to score them with."""
+    """Shape (FOLDS, features): fitted without the fold's patients, so fair to score them with."""
 
 
 def fit(
@@ -54,7 +54,7 @@ def fit(
         scaled = feature_distances(layout, units, rows[anchor], rows) / scales
         candidates[place] = np.argsort(scaled @ start)[random.integers(edges[:-1], edges[1:])]
         distances[place] = np.minimum(scaled[candidates[place]], _FARTHEST)
-    others = members.lesions[candidates] != members.lesions[anchors, None]
+    others = members.patients[candidates] != members.patients[anchors, None]
     stands_for = others * gallery.stands_for[candidates] * np.diff(edges)
     truth = members.diagnoses[anchors]
     alike = members.diagnoses[candidates] == truth[:, None]

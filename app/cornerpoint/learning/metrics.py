@@ -14,7 +14,7 @@ RESAMPLES = 1_000
 
 @dataclass(frozen=True)
 class Estimate:
-    """A score, and its 95% interval over resampled lesions."""
+    """A score, and its 95% interval over resampled patients, or lesions where none is named."""
 
     value: float
     low: float
@@ -55,20 +55,22 @@ def score(
     queries: Draw | None = None,
     gallery: BoolArray | None = None,
     resamples: int = RESAMPLES,
+    asking: BoolArray | None = None,
 ) -> Scores:
     """Score `neighbors`, shape (q, limit): positions in `cohort`, nearest first, -1 for none.
 
     Their rows belong to `queries`, by default every case, which must cover two diagnoses or more.
     `gallery`, shape (n,), marks the cases that could have been neighbors; it sets the chance level.
+    `asking` marks those that the queries were drawn from, whose lesions are counted.
     With no `resamples`, each interval is just its value.
     """
     cases, stands_for = queries or cohort.draw(len(cohort))
     truth = cohort.diagnoses[cases]
     found = _diagnoses_of(cohort, neighbors)
     hits = _share(found, truth[:, None])
-    weights = stands_for[:, None] * _resampled(cohort.lesions[cases], truth, resamples)
+    weights = stands_for[:, None] * resampled(cohort.patients[cases], truth, resamples)
     chances = _chances(cohort, cases, gallery)
-    lesion_counts = cohort.lesion_counts()
+    lesion_counts = (cohort if asking is None else cohort.take(asking)).lesion_counts()
 
     diagnoses, precisions = {}, []
     for code in np.unique(truth):
@@ -80,11 +82,11 @@ def score(
             weights,
             lesions=int(lesion_counts[code]),
             chance=float(chances[positive].mean()),
-            precision=_estimate(precisions[-1]),
+            precision=estimate(precisions[-1]),
         )
     return Scores(
-        precision=_estimate(_mean(hits, weights)),
-        balanced_precision=_estimate(np.nanmean(precisions, axis=0)),
+        precision=estimate(_mean(hits, weights)),
+        balanced_precision=estimate(np.nanmean(precisions, axis=0)),
         chance=float(np.average(chances, weights=stands_for)),
         balanced_chance=float(np.mean([scores.chance for scores in diagnoses.values()])),
         diagnoses=diagnoses,
@@ -97,11 +99,11 @@ def balanced_gain(
 ) -> tuple[float, float]:
     """Return the rise in balanced precision between two sets of neighbors, and its standard error.
 
-    Both are judged on the same resamples of lesions, so luck that they share cancels.
+    Both are judged on the same resamples, so luck that they share cancels.
     """
     truth = cohort.diagnoses[queries.cases]
     old, new = (_share(_diagnoses_of(cohort, found), truth[:, None]) for found in (before, after))
-    weights = _resampled(cohort.lesions[queries.cases], truth, RESAMPLES)
+    weights = resampled(cohort.patients[queries.cases], truth, RESAMPLES)
     rises = [_mean((new - old)[truth == code], weights[truth == code]) for code in np.unique(truth)]
     gains = np.nanmean(rises, axis=0)
     return float(gains[0]), float(gains.std())
@@ -117,33 +119,34 @@ def _share(found: IntArray, wanted: IntArray) -> FloatArray:
     return shares
 
 
-def _resampled(lesions: IntArray, truth: IntArray, resamples: int) -> FloatArray:
+def resampled(patients: IntArray, truth: IntArray, resamples: int) -> FloatArray:
     """Return how often each query counts, shape (q, 1 + resamples); once in the first column.
 
-    Lesions are drawn whole and within their diagnosis, so that no resample lacks a rare one.
+    Patients are drawn whole and within their first diagnosis, so that no resample lacks a rare one.
     """
-    _, first, lesion_of = np.unique(lesions, return_index=True, return_inverse=True)
+    _, first, patient_of = np.unique(patients, return_index=True, return_inverse=True)
     random = np.random.default_rng(0)
     counts = np.ones((len(first), 1 + resamples))
     for code in np.unique(truth[first]):
         members = np.flatnonzero(truth[first] == code)
         even = np.full(len(members), 1 / len(members))
         counts[members, 1:] = random.multinomial(len(members), even, resamples).T
-    return counts[lesion_of]
+    return counts[patient_of]
 
 
 def _chances(cohort: Cohort, cases: IntArray, gallery: BoolArray | None) -> FloatArray:
-    """Return the precision that other lesions picked at random would give each of `cases`."""
+    """Return the precision that other patients' lesions, at random, would give each of `cases`."""
     members = slice(None) if gallery is None else gallery
     lesions, diagnoses = cohort.lesions[members], cohort.diagnoses[members]
     pictures = np.bincount(lesions, minlength=cohort.lesions.max() + 1)
     parts = 1 / pictures[lesions]
     # The pictures of one lesion may disagree on its diagnosis, so it is shared out among them.
-    keys = cohort.lesions * len(cohort.names) + cohort.diagnoses
+    keys = cohort.patients * len(cohort.names) + cohort.diagnoses
     _, pair_of = np.unique(keys, return_inverse=True)
     own = np.bincount(pair_of[members], parts, len(cohort))[pair_of[cases]]
     alike = np.bincount(diagnoses, parts, len(cohort.names))[cohort.diagnoses[cases]]
-    others = np.count_nonzero(pictures) - (pictures[cohort.lesions[cases]] > 0)
+    of_patient = np.bincount(cohort.patients[members], parts, cohort.patients.max() + 1)
+    others = np.count_nonzero(pictures) - of_patient[cohort.patients[cases]]
     chances: FloatArray = (alike - own) / np.maximum(others, 1)
     return chances
 
@@ -157,13 +160,8 @@ def _against_the_rest(
     chance: float,
     precision: Estimate,
 ) -> DiagnosisScores:
-    levels, level_of = np.unique(-shares, return_inverse=True)
-    # Shape (levels, 1 + resamples): the queries at each share, from the greatest down.
-    positives, negatives = (
-        np.array([weights[side & (level_of == level)].sum(axis=0) for level in range(len(levels))])
-        for side in (positive, ~positive)
-    )
-    called = -levels >= CALLING_SHARE
+    levels, positives, negatives = _by_level(shares, positive, weights)
+    called = levels >= CALLING_SHARE
     right = positives[called].sum(axis=0) + negatives[~called].sum(axis=0)
     with np.errstate(invalid="ignore"):
         positives, negatives = positives / positives.sum(axis=0), negatives / negatives.sum(axis=0)
@@ -173,12 +171,31 @@ def _against_the_rest(
         lesions=lesions,
         chance=chance,
         precision=precision,
-        auc=_estimate((negatives * (sensitivities - positives / 2)).sum(axis=0)),
-        accuracy=_estimate(right / weights.sum(axis=0)),
-        sensitivity=_estimate(positives[called].sum(axis=0)),
-        specificity=_estimate(negatives[~called].sum(axis=0)),
+        auc=auc(shares, positive, weights),
+        accuracy=estimate(right / weights.sum(axis=0)),
+        sensitivity=estimate(positives[called].sum(axis=0)),
+        specificity=estimate(negatives[~called].sum(axis=0)),
         roc=[[0.0, 0.0], *curve],
     )
+
+
+def auc(shares: FloatArray, positive: BoolArray, weights: FloatArray) -> Estimate:
+    """Return the area under the ROC curve of q queries. `weights` are as `resampled` gives them."""
+    _, positives, negatives = _by_level(shares, positive, weights)
+    pairs = (negatives * (positives.cumsum(axis=0) - positives / 2)).sum(axis=0)
+    with np.errstate(invalid="ignore"):
+        return estimate(pairs / (positives.sum(axis=0) * negatives.sum(axis=0)))
+
+
+def _by_level(
+    shares: FloatArray, positive: BoolArray, weights: FloatArray
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return the distinct shares, descending, and the positives' and negatives' weights at each."""
+    order = np.argsort(-shares)
+    levels, starts = np.unique(-shares[order], return_index=True)
+    weights, positive = weights[order], positive[order, np.newaxis]
+    positives, negatives = (np.add.reduceat(weights * at, starts) for at in (positive, ~positive))
+    return -levels, positives, negatives
 
 
 def _confusion(
@@ -202,7 +219,7 @@ def _mean(values: FloatArray, weights: FloatArray) -> FloatArray:
     return means
 
 
-def _estimate(values: FloatArray) -> Estimate:
+def estimate(values: FloatArray) -> Estimate:
     """Summarize a score followed by its resamples. One that lacked the diagnosis is NaN."""
     low, high = np.nanpercentile(values, [2.5, 97.5])
     return Estimate(*(min(float(number), 1.0) for number in (values[0], low, high)))

@@ -1,7 +1,7 @@
 """Scoring a collection, fitting its weights, and its matrices of distances."""
 
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, with_config
 from typing_extensions import TypedDict
@@ -9,16 +9,25 @@ from typing_extensions import TypedDict
 from cornerpoint import limits
 from cornerpoint.descriptor.definitions import ColorMetric
 from cornerpoint.index.layout import Combine
-from cornerpoint.learning.metrics import Scores
+from cornerpoint.learning.metrics import DiagnosisScores, Scores
+from cornerpoint.learning.reliability import Reliability, Threshold
 from cornerpoint.schemas.collections import Collection
+from cornerpoint.schemas.evidence import Reason
 from cornerpoint.schemas.fields import DOCUMENTED
 from cornerpoint.schemas.search import Filter, MeasureOptions, SearchOptions, Texts
 from cornerpoint.validation import Input, Name
 
+Grouping = Literal["family", "label"]
+
 
 class EvaluationOptions(SearchOptions):
-    """A query's options, under which each labeled case searches among the other labeled lesions."""
+    """A query's options, under which each labeled case searches among other patients' lesions."""
 
+    by: Grouping = "family"
+    """What counts as one diagnosis. A label without a family is its own."""
+    against: Name | None = None
+    """Another collection, with the same descriptor, whose cases answer. `filter` is then for its
+    cases alone, and the weights and profiles are its own."""
     queries: Filter | None = None
     """The cases that ask. By default those of `filter`, which chooses the cases that answer."""
     sample: int | None = Field(None, ge=2, le=limits.EVALUATED_QUERIES)
@@ -28,9 +37,67 @@ class EvaluationOptions(SearchOptions):
 
 
 @with_config(DOCUMENTED)
+class LeftOut(TypedDict):
+    """How many of the collection's cases could not ask, by the first reason that holds."""
+
+    unlabeled: int
+    filtered: int
+    learned: int
+    """The preset's models learned from a picture of their lesion."""
+
+
+class NearCase(TypedDict):
+    id: str
+    diagnosis: str
+
+
+@with_config(DOCUMENTED)
+class MissedCase(NearCase):
+    melanomas: int
+    """How many of its neighbors are."""
+    malignant: int
+    nearest: list[NearCase]
+    """The first four."""
+
+
+@with_config(DOCUMENTED)
+class Missed(TypedDict):
+    melanomas: int
+    """How many asked."""
+    count: int
+    """How many of them had less than `calling_share` of melanomas among their neighbors."""
+    cases: list[MissedCase]
+    """Up to 100, those with the fewest first."""
+
+
+@with_config(DOCUMENTED)
+class EvidenceScores(TypedDict):
+    answered: float
+    """The share of the cases that would get `evidence`."""
+    withheld: dict[Reason, int]
+    """How many queries got none, and why."""
+    scores: dict[str, Reliability]
+    """For `malignant` and each family against all else, on the queries that got evidence."""
+
+
+@with_config(DOCUMENTED)
 @dataclass(frozen=True)
 class Evaluation(Scores):
     collection: str
+    against: str | None
+    by: Grouping
+    filter: dict[str, Any] | None
+    queries_filter: dict[str, Any] | None
+    """The option `queries`."""
+    left_out: LeftOut
+    answering: int
+    """How many labeled cases could be neighbors."""
+    malignant: DiagnosisScores | None
+    """Against benign. Null unless the queries have both."""
+    thresholds: dict[str, list[Threshold]]
+    """For each diagnosis against the rest, and for `malignant` against benign."""
+    missed: Missed
+    evidence: EvidenceScores
     limit: int
     """How many neighbors each query had."""
     calling_share: float
@@ -41,7 +108,7 @@ class Evaluation(Scores):
     """How many did."""
     sampled: bool
     cross_validated: bool
-    """Whether fitted weights were fitted anew for each query, without its lesion."""
+    """Whether fitted weights were fitted anew for each query, without its patient."""
     weights: dict[str, float]
     combine: Combine
     color_metric: ColorMetric
@@ -53,20 +120,36 @@ class Evaluation(Scores):
 
 
 class FitOptions(Input):
-    """There are none: send `{}`."""
+    by: Grouping = "family"
+    """What counts as one diagnosis. A label without a family is its own."""
+
+
+@with_config(DOCUMENTED)
+class Found(TypedDict):
+    """How many such queries had three or more of their like among their ten neighbors."""
+
+    queries: int
+    before: int
+    after: int
 
 
 @with_config(DOCUMENTED)
 class FitReport(TypedDict):
     accepted: bool
-    """Whether `gain` is above `standard_error`. If not, the weights stay as they were."""
+    """If not, the weights stay as they were."""
+    refusal: Literal["no-gain", "finds-fewer"] | None
+    """Either `gain` is not above `standard_error`, or a count in `found` would fall."""
+    found: dict[str, Found]
+    """For `malignant` and for `melanoma`, if any asked."""
+    by: Grouping
+    left_out: LeftOut
     gain: float
     """In balanced precision@10."""
     standard_error: float
     before: Scores
     """Under the descriptor's own weights."""
     after: Scores
-    """Cross-validated: each query under weights that were fitted without its lesion."""
+    """Cross-validated: each query under weights that were fitted without its patient."""
     cases: int
     queries: int
     sampled: bool

@@ -10,6 +10,7 @@ from cornerpoint.descriptor.definitions import ColorMetric
 from cornerpoint.families import Nature
 from cornerpoint.index.layout import Combine
 from cornerpoint.schemas.cases import Picture, ShownLabels
+from cornerpoint.schemas.evidence import Account
 from cornerpoint.schemas.fields import (
     DOCUMENTED,
     Date,
@@ -134,13 +135,15 @@ class SearchOptions(MeasureOptions):
     """False allows an approximate answer."""
     rerank: Rerank | None = None
     """Order the nearest candidates by the bottleneck distances of their diagrams."""
+    evidence: bool = True
+    """False saves its time."""
 
 
 class Subject(SearchOptions):
     lesion_id: LesionId = None
     """The lesion being asked about; none of its pictures is returned."""
     patient_id: PatientId = None
-    """Whose lesion it is. The patient's other lesions are still returned."""
+    """Whose lesion it is. The patient's other lesions are returned, and left out of `evidence`."""
     vectors: Vectors = Field(default_factory=dict)
     descriptor_id: Text | None = None
     """The descriptor that the vectors were made for. Another than the collection's is a 409."""
@@ -183,7 +186,7 @@ class Neighbor(ShownLabels):
 
 
 @with_config(DOCUMENTED)
-class Result(TypedDict):
+class Ranking(TypedDict):
     neighbors: list[Neighbor]
     weights: dict[str, float]
     scales: dict[str, float]
@@ -196,6 +199,11 @@ class Result(TypedDict):
     """Whether these are provably the nearest."""
     took_ms: float
     """The search proper: query vectors in, ranked ids out."""
+
+
+@with_config(DOCUMENTED)
+class Result(Ranking, Account):
+    pass
 
 
 class ImageResult(Result):

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from fastapi import Response
 
+from cornerpoint.api.access import require_collection
 from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import CollectionName, TheCaller, TheService, example
 from cornerpoint.api.responses import Answer
@@ -27,13 +28,16 @@ _BLOCK = {"columns": ["synthetic-001", "synthetic-002", "synthetic-003"], "featu
 @router.post("/evaluate", response_model=Evaluation, openapi_extra=needs("search", "analysis"))
 def evaluate_collection(
     service: TheService,
+    caller: TheCaller,
     name: CollectionName,
     options: Annotated[EvaluationOptions, json_body(example({}))],
 ) -> Response:
-    """Leave-one-lesion-out precision, and how well the neighbors tell each diagnosis.
+    """Leave-one-patient-out precision, and how well neighbors and evidence tell each diagnosis.
 
     Weights that were fitted on the collection are scored by cross-validation. Nothing is stored.
     """
+    if options.against:
+        require_collection(caller, options.against)
     return Answer(evaluation.evaluate(service, name, options))
 
 
@@ -42,13 +46,14 @@ def fit_weights(
     service: TheService,
     caller: TheCaller,
     name: CollectionName,
-    _options: Annotated[FitOptions, json_body(example({}))],
+    options: Annotated[FitOptions, json_body(example({}))],
 ) -> Response:
     """Learn the default weights from the diagnoses, each of which counts alike.
 
-    The old weights stay unless cross-validation finds the new ones better.
+    The old weights stay unless cross-validation finds the new ones better, and that they find no
+    fewer malignant lesions and melanomas.
     """
-    return Answer(fitting.fit(service, caller.key, name))
+    return Answer(fitting.fit(service, caller.key, name, options))
 
 
 @router.delete("/fit", response_model=Collection, openapi_extra=needs("write", "writes"))

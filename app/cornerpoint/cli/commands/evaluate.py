@@ -18,6 +18,16 @@ class MatrixFormat(StrEnum):
     CSV = "csv"
 
 
+class Grouping(StrEnum):
+    FAMILY = "family"
+    LABEL = "label"
+
+
+By = Annotated[
+    Grouping | None, typer.Option(help="What counts as one diagnosis; the family by default.")
+]
+
+
 def _json_object(text: str) -> dict[str, Any]:
     try:
         parsed = json.loads(text)
@@ -45,8 +55,15 @@ def evaluate(
     as_json: AsJson = False,
     report: Annotated[
         Path | None,
-        typer.Option(dir_okay=False, help="Also write this HTML file, with ROC curves."),
+        typer.Option(dir_okay=False, help="Also write this HTML file, with plots."),
     ] = None,
+    pictures: Annotated[
+        bool, typer.Option("--pictures", help="Put the missed melanomas' pictures in the report.")
+    ] = False,
+    against: Annotated[
+        str | None, typer.Option(help="Search this other collection for the cases.")
+    ] = None,
+    by: By = None,
     per_feature: Annotated[
         bool, typer.Option("--per-feature", help="Also score each feature alone.")
     ] = False,
@@ -59,25 +76,28 @@ def evaluate(
     ] = False,
     options: Options = None,
 ) -> None:
-    """Score retrieval and diagnosis on the labeled cases, leaving out one lesion at a time."""
+    """Score retrieval and diagnosis on the labeled cases, leaving out one patient at a time."""
     from cornerpoint.cli.scoring import tables
     from cornerpoint.client import route
 
-    if feedback and (report or per_feature):
-        raise typer.BadParameter("--report and --per-feature do not go with --feedback")
+    if feedback and (report or per_feature or against):
+        raise typer.BadParameter("--report, --per-feature and --against do not go with --feedback")
+    if pictures and not report:
+        raise typer.BadParameter("--pictures needs --report")
     if report and not report.parent.is_dir():
         raise typer.BadParameter(f"there is no folder {report.parent}", param_hint="--report")
-    flags = {"limit": limit, "per_feature": per_feature}
+    flags = {"limit": limit, "per_feature": per_feature, "against": against, "by": by}
     body = (options or {}) | {name: value for name, value in flags.items() if value}
     path = route(collection, "evaluate", "feedback") if feedback else route(collection, "evaluate")
     with connect(url) as client:
         scores = client.call("POST", path, body)
-    as_text = tables.feedback_text if feedback else tables.evaluation_text
-    typer.echo(json.dumps(scores, indent=2) if as_json else as_text(scores))
-    if report:
-        from cornerpoint.cli.scoring.report import render
+        as_text = tables.feedback_text if feedback else tables.evaluation_text
+        typer.echo(json.dumps(scores, indent=2) if as_json else as_text(scores))
+        if report:
+            from cornerpoint.cli.scoring.report import render, thumbnails_of_missed
 
-        report.write_text(render(scores), encoding="utf-8")
+            thumbnails = thumbnails_of_missed(client, scores) if pictures else {}
+            report.write_text(render(scores, thumbnails), encoding="utf-8")
 
 
 @commands.command()
@@ -88,6 +108,7 @@ def fit(
     undo: Annotated[
         bool, typer.Option("--undo", help="Go back to the weights before the latest fit.")
     ] = False,
+    by: By = None,
 ) -> None:
     """Learn the collection's default weights from its diagnoses, if that scores better."""
     from cornerpoint.cli.scoring import tables
@@ -98,7 +119,7 @@ def fit(
             answer = client.undo_fit(collection)
             text = tables.undo_text(was_fitted, answer)
         else:
-            answer = client.fit(collection)
+            answer = client.fit(collection, **({"by": by} if by else {}))
             text = tables.fit_text(answer)
     typer.echo(json.dumps(answer, indent=2) if as_json else text)
 

@@ -33,6 +33,9 @@ def search(
     lesion_id: Annotated[
         str | None, typer.Option(help="Leave out the stored pictures of this lesion.")
     ] = None,
+    patient_id: Annotated[
+        str | None, typer.Option(help="Whose lesion it is. Evidence leaves out their cases.")
+    ] = None,
     profile: Annotated[str | None, typer.Option(help="Use this clinician's weights.")] = None,
     rerank: Annotated[
         int | None,
@@ -51,13 +54,15 @@ def search(
     header: Header = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Print the cases nearest to a photograph, or to diagram files."""
+    """Print the cases nearest to a photograph, or to diagram files, and what they are worth."""
     from cornerpoint.cli.searching import print_result, search_files
 
     # Else a slip of the hand could overwrite the photograph.
     if report and report.suffix.lower() not in {".html", ".htm"}:
         raise typer.BadParameter("its name must end in .html", param_hint="--report")
     options: dict[str, object] = {"limit": limit, "lesion_id": lesion_id, "profile": profile}
+    if patient_id:
+        options["patient_id"] = patient_id
     if rerank:
         options["rerank"] = {"candidates": rerank}
     reading = reading_of(encoding, columns, header)

@@ -1,14 +1,32 @@
 """An evaluation as one HTML file, with no script and nothing to fetch."""
 
+import base64
+from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import jinja2
 
 from cornerpoint.cli.scoring import tables
-from cornerpoint.client import Json
+from cornerpoint.client import Client, Json
+from cornerpoint.errors import NotFoundError
 
 
-def render(evaluation: Json) -> str:
+def thumbnails_of_missed(client: Client, evaluation: Json) -> dict[tuple[str, str], str]:
+    """Return, in Base64 by collection and id, those of the missed melanomas and their nearest."""
+    asking, missed = evaluation["collection"], evaluation["missed"]["cases"]
+    answering = evaluation["against"] or asking
+    wanted = {(asking, case["id"]) for case in missed}
+    wanted |= {(answering, near["id"]) for case in missed for near in case["nearest"]}
+    thumbnails = {}
+    for collection, case_id in wanted:
+        with suppress(NotFoundError):  # It was stored without a photograph.
+            jpeg = client.picture(collection, case_id, "thumbnail")
+            thumbnails[collection, case_id] = base64.b64encode(jpeg).decode()
+    return thumbnails
+
+
+def render(evaluation: Json, thumbnails: Mapping[tuple[str, str], str]) -> str:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -17,4 +35,6 @@ def render(evaluation: Json) -> str:
         lstrip_blocks=True,
     )
     template = environment.get_template("report.html")
-    return template.render(evaluation=evaluation, tables=tables, made=datetime.now(UTC))
+    return template.render(
+        evaluation=evaluation, thumbnails=thumbnails, tables=tables, made=datetime.now(UTC)
+    )

@@ -1,12 +1,18 @@
 """Scoring retrieval and diagnosis on a collection's labeled cases."""
 
+from typing import Any
+
 import numpy as np
 
 from cornerpoint.arrays import FloatArray
+from cornerpoint.errors import InvalidError
 from cornerpoint.learning.fitting import FOLDS
 from cornerpoint.learning.metrics import CALLING_SHARE, Scores
 from cornerpoint.schemas.evaluation import Evaluation, EvaluationOptions
-from cornerpoint.services.evaluation.fitting import cross_validated_neighbors, learn
+from cornerpoint.schemas.search import Filter
+from cornerpoint.services.evaluation import detection
+from cornerpoint.services.evaluation.evidence_trials import score_evidence
+from cornerpoint.services.evaluation.fitting import learn
 from cornerpoint.services.evaluation.trials import Trial, plan
 from cornerpoint.services.runtime.service import Service
 
@@ -15,27 +21,45 @@ _SAME_WEIGHTS = 0.02
 
 
 def evaluate(service: Service, name: str, options: EvaluationOptions) -> Evaluation:
-    view = service.view(name)
-    trial = plan(view, options)
-    distance, notes = trial.question.distance, trial.notes()
-    in_force = view.defaults.distance.weights
-    is_fitted = bool(view.record.fits) and _alike(distance.weights, in_force)
-    if is_fitted:
-        fitted = learn(trial)
-        neighbors = cross_validated_neighbors(trial, fitted)
+    if options.against == name:
+        raise InvalidError("against: name another collection, or leave it out")
+    against = service.view(options.against) if options.against else None
+    trial = plan(service.view(name), options, against)
+    view, distance, notes = trial.question.view, trial.question.distance, trial.notes()
+    usual, in_force = [view.defaults.distance], view.defaults.distance.weights
+    fitted = learn(trial) if view.record.fits and not against else None
+    if fitted:
+        usual = [usual[0].reweighted(weights) for weights in fitted.fold_weights]
+    is_fitted = fitted is not None and _alike(distance.weights, in_force)
+    if fitted and is_fitted:
+        neighbors = trial.neighbors(*map(distance.reweighted, fitted.fold_weights))
         notes.append(
             f"The weights were fitted on this collection, so the scores are {FOLDS}-fold "
-            "cross-validated: each case asked under weights fitted without its lesion."
+            "cross-validated: each case asked under weights fitted without its patient."
         )
         if not _alike(fitted.weights, in_force):
-            notes.append("The cases have changed since the fit. These scores are of a new one.")
+            notes.append(
+                "The cases have changed since the fit, or it went by another grouping. "
+                "These scores are of a new one."
+            )
     else:
         neighbors = trial.neighbors(distance)
-        if options.profile and options.weights is None and not _alike(distance.weights, in_force):
+        is_taught = options.profile and options.weights is None and not against
+        if is_taught and not _alike(distance.weights, in_force):
             notes.append("The profile was taught on these very cases, which may flatter it.")
     return Evaluation(
         **vars(trial.score(neighbors)),
         collection=name,
+        against=options.against,
+        by=options.by,
+        filter=_as_sent(options.filter),
+        queries_filter=_as_sent(options.queries),
+        left_out=trial.left_out,
+        answering=int(trial.answering.sum()),
+        malignant=detection.malignant_against_benign(trial, neighbors),
+        thresholds=detection.all_thresholds(trial, neighbors),
+        missed=detection.missed_melanomas(trial, neighbors),
+        evidence=score_evidence(trial, usual),
         limit=options.limit,
         calling_share=CALLING_SHARE,
         cases=trial.cases,
@@ -57,6 +81,10 @@ def _each_feature_alone(trial: Trial) -> dict[str, Scores]:
         name: trial.score(trial.neighbors(distance.reweighted(alone)))
         for name, alone in zip(distance.features.names, np.eye(len(distance.weights)), strict=True)
     }
+
+
+def _as_sent(wanted: Filter | None) -> dict[str, Any] | None:
+    return wanted.model_dump(mode="json", exclude_defaults=True) or None if wanted else None
 
 
 def _alike(weights: FloatArray, others: FloatArray) -> bool:

@@ -1,7 +1,8 @@
 """The papers' experiment: each labeled case votes 3 for its own diagnosis, and 0 for any other."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -19,7 +20,7 @@ from cornerpoint.services.feedback.examples import (
 )
 from cornerpoint.services.feedback.feedback import refit_to, with_method
 from cornerpoint.services.runtime.service import Service
-from cornerpoint.services.search.queries import Question, about_case
+from cornerpoint.services.search.queries import Question
 from cornerpoint.services.search.search import nearest
 
 
@@ -30,15 +31,13 @@ def evaluate_feedback(
     trial = plan(view, EvaluationOptions(**dict(options)))
     shape = (len(trial.queries.cases), 2, limit)
     found: dict[str, IntArray] = defaultdict(lambda: np.full(shape, -1, np.int64))
-    for place, case in enumerate(trial.queries.cases):
-        # Writes go on meanwhile: a deleted case finds nothing, and a new one is passed over.
-        for labels, row in zip(*view.index.fetch([trial.ids[case]]), strict=True):
-            question = about_case(trial.question, labels, row)
-            for method, shown, ranked in _rounds(question, labels.diagnosis):
-                unseen = [case for case in ranked if case.lesion not in shown]
-                for part, cases in enumerate((ranked[:limit], unseen[:limit])):
-                    positions = [trial.positions.get(case.id, -1) for case in cases]
-                    found[method][place, part, : len(cases)] = positions
+    for place, question in trial.questions([trial.question.distance]):
+        is_right = partial(_shares_diagnosis, trial, trial.queries.cases[place])
+        for method, shown, ranked in _rounds(question, is_right):
+            unseen = [case for case in ranked if case.lesion not in shown]
+            for part, cases in enumerate((ranked[:limit], unseen[:limit])):
+                positions = [trial.positions.get(case.id, -1) for case in cases]
+                found[method][place, part, : len(cases)] = positions
 
     notes = trial.notes()
     if options.weights is None and (view.record.fits or options.profile):
@@ -57,8 +56,13 @@ def evaluate_feedback(
     }
 
 
+def _shares_diagnosis(trial: Trial, query: int, case: Labels) -> bool:
+    position, diagnoses = trial.positions.get(case.id), trial.cohort.diagnoses
+    return position is not None and bool(diagnoses[position] == diagnoses[query])
+
+
 def _rounds(
-    asked: Question, diagnosis: str | None
+    asked: Question, is_right: Callable[[Labels], bool]
 ) -> Iterator[tuple[str, set[LesionKey], Sequence[Labels]]]:
     """Yield each method's name, the lesions shown first, and twice `limit` of its results."""
     limit = asked.options.limit
@@ -71,7 +75,7 @@ def _rounds(
         shown = {case.lesion for case in voted}
         yield combine, shown, near.labels
 
-        likeness = [plain_likeness(TOP_VOTE * (case.diagnosis == diagnosis)) for case in voted]
+        likeness = [plain_likeness(TOP_VOTE * is_right(case)) for case in voted]
         ballot = Ballot(voted, near.rows[:limit], Votes.on(asked.view.features, likeness))
         distance = question.distance.reweighted(refit_to(question, near, ballot, method).weights)
         yield method, shown, nearest(question, distance, 2 * limit).labels

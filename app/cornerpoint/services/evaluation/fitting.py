@@ -3,30 +3,42 @@
 import numpy as np
 
 from cornerpoint import limits
-from cornerpoint.arrays import IntArray
 from cornerpoint.errors import ConflictError
 from cornerpoint.index.layout import Layout
 from cornerpoint.learning import fitting
 from cornerpoint.learning.cohort import Draw
 from cornerpoint.learning.metrics import balanced_gain
 from cornerpoint.schemas.collections import Collection
-from cornerpoint.schemas.evaluation import EvaluationOptions, FitReport, FittedCollection
+from cornerpoint.schemas.evaluation import (
+    EvaluationOptions,
+    FitOptions,
+    FitReport,
+    FittedCollection,
+)
 from cornerpoint.services import collections
 from cornerpoint.services.cases.transaction import changing
+from cornerpoint.services.evaluation.detection import found_before_and_after
 from cornerpoint.services.evaluation.trials import Trial, plan
 from cornerpoint.services.runtime.service import Service, Target
 
 
-def fit(service: Service, actor: str | None, name: str) -> FittedCollection:
+def fit(service: Service, actor: str | None, name: str, options: FitOptions) -> FittedCollection:
     """Every fit starts from the descriptor's weights: an earlier fit has seen the test folds."""
     view = service.view(name)
-    trial = plan(view, EvaluationOptions())
+    trial = plan(view, EvaluationOptions(by=options.by))
     usual, fitted = view.defaults.distance, learn(trial)
     before = trial.neighbors(usual.reweighted(view.features.default_weights()))
-    after = cross_validated_neighbors(trial, fitted)
+    after = trial.neighbors(*map(trial.question.distance.reweighted, fitted.fold_weights))
     gain, standard_error = balanced_gain(trial.cohort, before, after, trial.queries)
+    found = found_before_and_after(trial, before, after)
+    gains = gain > standard_error
+    finds_fewer = any(counts["after"] < counts["before"] for counts in found.values())
     report: FitReport = {
-        "accepted": gain > standard_error,
+        "accepted": gains and not finds_fewer,
+        "refusal": "no-gain" if not gains else "finds-fewer" if finds_fewer else None,
+        "found": found,
+        "by": options.by,
+        "left_out": trial.left_out,
         "gain": gain,
         "standard_error": standard_error,
         "before": trial.score(before),
@@ -52,9 +64,11 @@ def undo(service: Service, actor: str | None, name: str) -> Collection:
 
 
 def learn(trial: Trial) -> fitting.Fit:
-    """Fit on the labeled cases, or on a sample of them, whichever of them the trial asks about."""
-    view, drawn = trial.question.view, trial.cohort.draw(fitting.GALLERY)
-    labels, rows = view.index.fetch([trial.ids[case] for case in drawn.cases])
+    """Fit on the labeled cases that are new to the preset, whichever the trial asks about."""
+    view, new = trial.source, np.flatnonzero(~trial.learned)
+    drawn = trial.cohort.take(new).draw(fitting.GALLERY)
+    drawn = drawn._replace(cases=new[drawn.cases])
+    labels, rows = view.index.fetch([trial.labels[case].id for case in drawn.cases])
     living = np.isin(drawn.cases, [trial.positions[case.id] for case in labels])
     if not living.any():
         raise ConflictError(f"the cases of {view.name!r} were deleted during the fit")
@@ -73,8 +87,3 @@ def learn(trial: Trial) -> fitting.Fit:
         trial.cohort,
         Draw(drawn.cases[living], drawn.stands_for[living]),
     )
-
-
-def cross_validated_neighbors(trial: Trial, fitted: fitting.Fit) -> IntArray:
-    distances_by_fold = [trial.question.distance.reweighted(fold) for fold in fitted.fold_weights]
-    return trial.neighbors_by_fold(distances_by_fold, fitted.folds)

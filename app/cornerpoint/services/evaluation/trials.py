@@ -1,42 +1,56 @@
-"""Leave-one-lesion-out trials: labeled cases put to the collection's own search."""
+"""Leave-one-patient-out trials: labeled cases put to a collection's own search."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from cornerpoint import limits
-from cornerpoint.arrays import BoolArray, IntArray
+from cornerpoint.arrays import BoolArray, Float32Array, IntArray
 from cornerpoint.descriptor.distance import Distance
-from cornerpoint.errors import InvalidError, TooLargeError
+from cornerpoint.errors import ConflictError, InvalidError, TooLargeError
 from cornerpoint.index.records import Labels, Selection
 from cornerpoint.learning.cohort import Cohort, Draw
+from cornerpoint.learning.fitting import FOLDS
 from cornerpoint.learning.metrics import Scores, score
-from cornerpoint.schemas.evaluation import EvaluationOptions
+from cornerpoint.schemas.evaluation import EvaluationOptions, LeftOut
 from cornerpoint.schemas.search import Filter
+from cornerpoint.services.evidence.probes import labels_of
 from cornerpoint.services.runtime.service import View
 from cornerpoint.services.search.queries import Question, about_case, distance_of, selection_of
-from cornerpoint.services.search.search import answer, nearest
+from cornerpoint.services.search.search import nearest, ranking
+from cornerpoint.storage import attachments
+from cornerpoint.validation import folded
 
 _USUAL_QUERIES = 3_000
 _USUAL_NEIGHBORS = 600_000
 # A search for fewer neighbors than this takes no less time.
 _CHEAPEST_SEARCH = 10
-_FETCHED_AT_ONCE = 1_000
 
 
 @dataclass(frozen=True)
 class Trial:
     question: Question
-    """About no case yet."""
-    ids: list[str]
-    """Every labeled case, in the order of `cohort`."""
+    """About no case yet, and put to the collection that answers."""
+    source: View
+    """The collection whose cases ask: the same, unless it is scored against another."""
+    labels: list[Labels]
+    """Every labeled case of `source`, and then of any other, in the order of the cohorts."""
+    positions: dict[str, int]
+    """By id, those of the collection that answers."""
     cohort: Cohort
+    """By family or by label, as the options say."""
+    by_family: Cohort
+    by_nature: Cohort
+    """Under the name "" where it is not known."""
+    learned: BoolArray
+    """The lesions of `source` that its preset learned from. They answer, and never ask."""
     asking: BoolArray
     answering: BoolArray
     queries: Draw
     """Those of `asking` that are searched for."""
+    left_out: LeftOut
 
     @property
     def cases(self) -> int:
@@ -47,26 +61,29 @@ class Trial:
         return len(self.queries.cases) < self.cases
 
     @cached_property
-    def positions(self) -> dict[str, int]:
-        return {case_id: position for position, case_id in enumerate(self.ids)}
+    def folds(self) -> IntArray:
+        """Shape (cases,). The same as a fit's."""
+        return self.cohort.folds(FOLDS)
 
-    def neighbors(self, distance: Distance) -> IntArray:
-        """Return shape (queries, limit): positions in the cohort, and -1 for none."""
-        return self.neighbors_by_fold([distance], np.zeros(len(self.ids), np.int64))
-
-    def neighbors_by_fold(self, distances_by_fold: Sequence[Distance], folds: IntArray) -> IntArray:
-        """Return the same, with each query under the measure of its fold."""
+    def questions(self, distances_by_fold: Sequence[Distance]) -> Iterator[tuple[int, Question]]:
+        """Yield each query's place and question, under its fold's distance or the only one."""
         questions = [replace(self.question, distance=distance) for distance in distances_by_fold]
-        found = np.full((len(self.queries.cases), self.question.options.limit), -1, np.int64)
         for place, case in enumerate(self.queries.cases):
+            question = questions[self.folds[case] % len(questions)]
             # Writes go on meanwhile: a deleted case finds nothing, and a new one is passed over.
-            for labels, row in zip(*self.question.view.index.fetch([self.ids[case]]), strict=True):
-                hits = _ranked(about_case(questions[folds[case]], labels, row))
-                found[place, : len(hits)] = [self.positions.get(hit, -1) for hit in hits]
+            for labels, row in zip(*self.source.index.fetch([self.labels[case].id]), strict=True):
+                yield place, self._about(question, labels, row)
+
+    def neighbors(self, *distances_by_fold: Distance) -> IntArray:
+        """Return shape (queries, limit): positions in the cohort, and -1 for none."""
+        found = np.full((len(self.queries.cases), self.question.options.limit), -1, np.int64)
+        for place, question in self.questions(distances_by_fold):
+            hits = _ranked(question)
+            found[place, : len(hits)] = [self.positions.get(hit, -1) for hit in hits]
         return found
 
     def score(self, neighbors: IntArray) -> Scores:
-        return score(self.cohort, neighbors, self.queries, self.answering)
+        return score(self.cohort, neighbors, self.queries, self.answering, asking=self.asking)
 
     def notes(self) -> list[str]:
         notes = []
@@ -74,6 +91,11 @@ class Trial:
             notes.append(
                 f"A sample of {len(self.queries.cases):,} of the {self.cases:,} cases asked, "
                 "each against all. It thins the commonest diagnoses, and the scores allow for that."
+            )
+        if learned := self.left_out["learned"]:
+            notes.append(
+                f"The preset's models learned from the lesions of {learned:,} of the cases. "
+                "Those would flatter every score, so they are left out, except as neighbors."
             )
         lesions = self.cohort.take(self.asking).lesion_counts()
         limit = self.question.options.limit
@@ -85,50 +107,116 @@ class Trial:
             )
         return notes
 
+    def _about(self, question: Question, labels: Labels, row: Float32Array) -> Question:
+        others = question.selection.without_patient(labels.patient_id)
+        question = about_case(replace(question, selection=others), labels, row)
+        view = question.view
+        if view is self.source:
+            return question
+        # The other collection may hold the very same picture under other ids.
+        first, others = (
+            view.index.search(row, view.defaults.weighting, 1, Selection()),
+            question.selection,
+        )
+        if len(first.labels) and np.allclose(first.rows[0], row, rtol=1e-4, atol=1e-6):
+            others = others.without_patient_of(first.labels[0])
+        diagrams = {}
+        if question.options.rerank:
+            with view.database.autocommit() as connection:
+                diagrams = dict(attachments.read_diagrams(connection, self.source.id, [labels.id]))
+        return replace(
+            question, selection=others, case_id=None, diagrams=diagrams.get(labels.id, {})
+        )
 
-def plan(view: View, options: EvaluationOptions) -> Trial:
+
+def plan(source: View, options: EvaluationOptions, against: View | None = None) -> Trial:
     """Choose the cases that ask and those that answer, or say why there are too few."""
+    view = against or source
+    if view.features.id != source.features.id:
+        raise ConflictError(
+            f"against: {source.name!r} and {view.name!r} have different descriptors, "
+            "so their cases cannot be compared"
+        )
     everything = np.ones(len(view.features), dtype=np.bool_)
     distance = distance_of(view, options, everything)
-    labels = _labeled(view)
-    if not labels:
-        raise InvalidError(f"no case of {view.name!r} has a diagnosis, so nothing can be scored")
-    ids = [case.id for case in labels]
-    cohort = Cohort.of([str(case.diagnosis) for case in labels], [c.lesion_id for c in labels])
-    answering = _chosen(view, ids, options.filter)
-    asking = _chosen(view, ids, options.queries) if options.queries else answering
-    _require_enough(cohort.take(asking), cohort.take(answering), options)
+    own = _labeled(source)
+    labels = own + _labeled(against) if against else own
+    start = len(own) if against else 0
+    positions = {case.id: at for at, case in enumerate(labels[start:], start)}
+    cohort, by_family, by_nature = _cohorts(labels, len(own), source, view, options)
+
+    answering, chosen, learned = np.zeros((3, len(labels)), np.bool_)
+    answering[start:] = _chosen(view, labels[start:], options.filter)
+    chosen[: len(own)] = _chosen(
+        source, own, options.queries or (None if against else options.filter)
+    )
+    recognized = source.defaults.learned.among([case.id for case in own])
+    learned[: len(own)] = np.isin(
+        cohort.lesions[: len(own)], cohort.lesions[: len(own)][recognized]
+    )
+    asking = chosen & ~learned
+    left_out: LeftOut = {
+        "unlabeled": max(len(source.index) - len(own), 0),
+        "filtered": len(own) - int(chosen.sum()),
+        "learned": int((chosen & learned).sum()),
+    }
+    _require_enough(cohort.take(asking), cohort.take(answering), options, left_out["learned"])
 
     drawn = cohort.take(asking).draw(_sample_size(view, options, int(asking.sum())))
     queries = Draw(np.flatnonzero(asking)[drawn.cases], drawn.stands_for)
     selection = replace(selection_of(view, options.filter), labeled=True)
     nothing = np.zeros(view.features.index_layout.width, np.float32)
     question = Question(view, options, nothing, everything, distance, selection, None, {})
-    return Trial(question, ids, cohort, asking, answering, queries)
+    cohorts, roles = (cohort, by_family, by_nature), (learned, asking, answering)
+    return Trial(question, source, labels, positions, *cohorts, *roles, queries, left_out)
 
 
 def _ranked(question: Question) -> list[str]:
     if question.options.rerank:
-        return [neighbor["id"] for neighbor in answer(question)["neighbors"]]
+        return [neighbor["id"] for neighbor in ranking(question)["neighbors"]]
     return [case.id for case in nearest(question, question.distance, question.options.limit).labels]
 
 
 def _labeled(view: View) -> list[Labels]:
-    ids, labels = view.index.members(Selection(labeled=True)), []
-    for start in range(0, len(ids), _FETCHED_AT_ONCE):
-        fetched, _ = view.index.fetch(ids[start : start + _FETCHED_AT_ONCE])
-        labels += [case._replace(metadata="{}") for case in fetched if case.diagnosis is not None]
+    labels = labels_of(view, view.index.members(Selection(labeled=True)))
+    if not labels:
+        raise InvalidError(f"no case of {view.name!r} has a diagnosis, so nothing can be scored")
     return labels
 
 
-def _chosen(view: View, ids: Sequence[str], wanted: Filter | None) -> BoolArray:
+def _cohorts(
+    labels: Sequence[Labels], own: int, source: View, view: View, options: EvaluationOptions
+) -> tuple[Cohort, Cohort, Cohort]:
+    """Return the cohort to score, and those by family and by nature.
+
+    The first `own` cases go by the families of `source`, and the others by those of `view`.
+    """
+    said = [(at < own, str(case.diagnosis)) for at, case in enumerate(labels)]
+    families = {key: (source if key[0] else view).families.of(key[1]) for key in set(said)}
+    # Two collections may spell one diagnosis differently. That of the one that answers stands.
+    spellings = {folded(families[key].name): families[key].name for key in sorted(families)[::-1]}
+    by_family = Cohort.of(
+        [spellings[folded(families[key].name)] for key in said],
+        [case.lesion for case in labels],
+        [case.patient for case in labels],
+    )
+    by_nature = by_family.relabeled([families[key].nature or "" for key in said])
+    if options.by == "family":
+        return by_family, by_family, by_nature
+    spellings = {folded(label): label for _, label in sorted(families)[::-1]}
+    return by_family.relabeled([spellings[folded(key[1])] for key in said]), by_family, by_nature
+
+
+def _chosen(view: View, labels: Sequence[Labels], wanted: Filter | None) -> BoolArray:
     if wanted is None:
-        return np.ones(len(ids), dtype=np.bool_)
+        return np.ones(len(labels), dtype=np.bool_)
     members = set(view.index.members(selection_of(view, wanted)))
-    return np.array([case_id in members for case_id in ids])
+    return np.array([case.id in members for case in labels])
 
 
-def _require_enough(asking: Cohort, answering: Cohort, options: EvaluationOptions) -> None:
+def _require_enough(
+    asking: Cohort, answering: Cohort, options: EvaluationOptions, learned: int
+) -> None:
     if len(asking.names) > limits.EVALUATED_DIAGNOSES:
         raise TooLargeError(
             f"the collection has {len(asking.names):,} different diagnoses, "
@@ -136,10 +224,16 @@ def _require_enough(asking: Cohort, answering: Cohort, options: EvaluationOption
         )
     place = "that the filter leaves" if options.filter or options.queries else "of the collection"
     counts, lesions = asking.lesion_counts(), len(np.unique(answering.lesions))
+    if learned and np.count_nonzero(counts > 1) < 2:
+        raise InvalidError(
+            f"the preset's models learned from {learned:,} of the cases {place}, which are left "
+            f"out, and the other {len(asking):,} lack two diagnoses of at least two lesions each"
+        )
     if np.count_nonzero(counts) == 1:
+        grouped = "; `by` chooses whether families or labels count" * (options.by == "family")
         raise InvalidError(
             f"all labeled cases {place} have the diagnosis {asking.names[counts.argmax()]!r}; "
-            "a score needs two diagnoses"
+            f"a score needs two diagnoses{grouped}"
         )
     # If every other lesion were a neighbor, the descriptor would have no say in the score.
     if lesions < options.limit + 2:

@@ -7,16 +7,16 @@ first need, once a generation, and the first process to store it wins, so that r
 
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from sqlalchemy import Connection
 
-from cornerpoint.arrays import Diagram, Float32Array, FloatArray
+from cornerpoint.arrays import BoolArray, Diagram, Float32Array, FloatArray
 from cornerpoint.descriptor.calibration import SAMPLE_CASES, Calibration, calibrate
 from cornerpoint.descriptor.definitions import ColorMetric
 from cornerpoint.descriptor.distance import Distance, normalized
@@ -26,6 +26,7 @@ from cornerpoint.errors import NotFoundError, UnavailableError
 from cornerpoint.index.cases import CaseIndex
 from cornerpoint.index.layout import Weighting
 from cornerpoint.learning.embedding import fit_center
+from cornerpoint.services.runtime.learned import LearnedPictures
 from cornerpoint.services.runtime.percentiles import (
     PROBES,
     Percentiles,
@@ -37,13 +38,16 @@ from cornerpoint.storage import attachments, cases, inventory, statistics
 from cornerpoint.storage.collections import CollectionRecord
 from cornerpoint.storage.database import Database
 
-_SHARE_BETWEEN_CALIBRATIONS = 0.1
+SHARE_BETWEEN_CALIBRATIONS = 0.1
 _CENTER_CASES = 512
 # The center of so few cases would reveal them after their deletion, so it is never stored.
 _TOO_FEW_TO_STORE = 16
-# In a larger collection, a search does not wait for new percentiles.
+# In a larger collection, a search does not wait for new percentiles or evidence.
 _MEASURED_WHILE_WAITING = 10_000
 _RIVALS = "nearest"  # The statistic's stored name.
+_REMEMBERED = 32
+
+_Value = TypeVar("_Value")
 
 
 def empty_calibration(features: FeatureSet) -> str:
@@ -55,7 +59,7 @@ def calibration_updates(
 ) -> dict[str, Any]:
     """Measure new scales, and return them as columns of the collection's row."""
     calibration = calibrate(features, _sample(connection, collection_id, features, SAMPLE_CASES))
-    changes_left = int(count * _SHARE_BETWEEN_CALIBRATIONS)
+    changes_left = int(count * SHARE_BETWEEN_CALIBRATIONS)
     return {"calibration": calibration.dumps(), "changes_left": changes_left}
 
 
@@ -78,6 +82,20 @@ class CollectionDefaults:
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         self._percentiles: Percentiles | None = None
         self._previous_percentiles: Percentiles | None = previous._percentiles if previous else None
+        self._remembered: dict[Hashable, object] = {}
+        self.learned: LearnedPictures = (
+            previous.learned if previous else LearnedPictures(database, record.id, features)
+        )
+
+    @property
+    def is_large(self) -> bool:
+        return len(self._index) > _MEASURED_WHILE_WAITING
+
+    @cached_property
+    def changed_by_camera(self) -> BoolArray:
+        """Shape (features,): the colors and textures of a collection of photographs."""
+        aspects = ("color", "texture") if self._features.preset else ()
+        return np.array([feature.aspect in aspects for feature in self._features])
 
     @cached_property
     def distance(self) -> Distance:
@@ -125,7 +143,7 @@ class CollectionDefaults:
     def percentiles(self, distance: Distance, totals: FloatArray) -> list[float | None]:
         """Rank `totals` among the collection's own distances to the nearest other lesion."""
         rank = self._percentiles
-        if rank is None and len(self._index) <= _MEASURED_WHILE_WAITING:
+        if rank is None and not self.is_large:
             rank = self._renew_percentiles()
         elif rank is None:
             self._worker.submit((self._record.id, _RIVALS), self._renew_percentiles)
@@ -139,6 +157,53 @@ class CollectionDefaults:
                 if name not in self._statistics:
                     self._statistics[name] = self._read_or_measure(name, measure)
         return self._statistics[name]
+
+    def renewed(
+        self,
+        name: str,
+        is_current: Callable[[FloatArray], bool],
+        measure: Callable[[], FloatArray],
+        waits: bool,
+    ) -> FloatArray | None:
+        """Return the stored flat array `name`, and `measure` it anew unless it `is_current`.
+
+        Unless the caller `waits`, a large collection leaves that to the worker, and meanwhile
+        gives what was stored, if any.
+        """
+
+        def read() -> tuple[int, FloatArray | None]:
+            with self._database.autocommit() as connection:
+                return statistics.read(connection, self._record.id, name) or (0, None)
+
+        def renew() -> FloatArray:
+            with self._locks[name]:
+                version, numbers = read()
+                if numbers is not None and is_current(numbers):
+                    return numbers
+                return self._keep_first(name, version + 1, measure())
+
+        def renew_and_forget() -> None:
+            try:
+                self._index.settle()
+                renew()
+            finally:
+                self._remembered = {}
+
+        if waits or not self.is_large:
+            return renew()
+        _, stored = read()
+        if stored is None or not is_current(stored):
+            self._worker.submit((self._record.id, name), renew_and_forget)
+        return stored
+
+    def remembered(self, revision: int, key: Hashable, find: Callable[[], _Value]) -> _Value:
+        """Return what `find` gave at this `revision`, unless the worker has renewed a number."""
+        known = self._remembered
+        if (revision, key) not in known:
+            if len(known) >= _REMEMBERED:
+                known = self._remembered = {}
+            known[revision, key] = find()
+        return cast(_Value, known[revision, key])
 
     def sample_rows(self, size: int) -> Float32Array:
         """Return the seeded sample of cases, as the index holds them."""
@@ -157,10 +222,12 @@ class CollectionDefaults:
             stored = statistics.read(connection, id, name)
         if stored and stored[0] >= generation:
             return stored[1]
-        numbers = measure()
+        return self._keep_first(name, generation, measure())
+
+    def _keep_first(self, name: str, generation: int, numbers: FloatArray) -> FloatArray:
         # A search still answers when the disk is full.
         with suppress(UnavailableError), self._database.writing() as connection:
-            numbers = statistics.keep_first(connection, id, name, generation, numbers)
+            numbers = statistics.keep_first(connection, self._record.id, name, generation, numbers)
         return numbers
 
     @cached_property
@@ -176,7 +243,7 @@ class CollectionDefaults:
         return self._percentiles
 
     def _measure_rivals(self) -> FloatArray:
-        if len(self._index) > _MEASURED_WHILE_WAITING:
+        if self.is_large:
             self._index.settle()  # Else each probe reads every case that is not yet grouped.
         with self._database.autocommit() as connection:
             probes = cases.sample(connection, self._record.id, PROBES)

@@ -15,10 +15,12 @@ from cornerpoint.descriptor.metrics import RowPairs
 from cornerpoint.descriptor.vectors import describe_lesion, present_vectors, require_preset
 from cornerpoint.errors import TooLargeError, located
 from cornerpoint.index.records import Hits, Labels
-from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Query, Result
+from cornerpoint.schemas.evidence import Account
+from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Query, Ranking, Result
 from cornerpoint.services.cases.cases import shown_labels
 from cornerpoint.services.cases.photographs import facts_of
 from cornerpoint.services.runtime.service import Service
+from cornerpoint.services.search.accounts import Accountant
 from cornerpoint.services.search.queries import Question, about_description, resolve_query
 from cornerpoint.services.search.refining import nearest_by_transport
 from cornerpoint.services.search.reranking import rerank
@@ -58,14 +60,38 @@ def search_image(
 
 
 def answer(question: Question) -> Result:
+    accountant = Accountant(question)
     if question.options.rerank:
-        return _answer_by_bottleneck(question, question.options.rerank.candidates)
+        ranked, hits = _ranking_by_bottleneck(question, question.options.rerank.candidates)
+        return {**ranked, **accountant.account(hits)}
+    started = time.perf_counter()
+    hits, account = nearest_with_account(question, accountant, question.options.limit)
+    return {
+        **ranking_of(question, question.distance, hits, time.perf_counter() - started),
+        **account,
+    }
+
+
+def ranking(question: Question) -> Ranking:
+    """Return the answer without its evidence and warnings."""
+    if question.options.rerank:
+        return _ranking_by_bottleneck(question, question.options.rerank.candidates)[0]
     started = time.perf_counter()
     hits = nearest(question, question.distance, question.options.limit)
-    return result_of(question, question.distance, hits, time.perf_counter() - started)
+    return ranking_of(question, question.distance, hits, time.perf_counter() - started)
 
 
-def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
+def nearest_with_account(
+    question: Question, accountant: Accountant, limit: int
+) -> tuple[Hits, Account]:
+    depth = max(limit, accountant.depth)
+    hits = nearest(question, question.distance, depth)
+    first = hits.labels[:limit], hits.rows[:limit], hits.distances[:limit], hits.totals[:limit]
+    return Hits(*first, hits.exact), accountant.account(hits, depth)
+
+
+def _ranking_by_bottleneck(question: Question, candidates: int) -> tuple[Ranking, Hits]:
+    """Return it with the candidates, as their vectors ordered them."""
     started = time.perf_counter()
     count = max(candidates, question.options.limit)
     # If every picture is a candidate, the bottleneck distance alone decides: the answer is exact.
@@ -73,7 +99,7 @@ def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
     asked = replace(question, selection=replace(question.selection, one_per_lesion=not outright))
     hits = nearest(asked, question.distance, count)
     found = rerank(question, replace(hits, exact=hits.exact and outright))
-    result = result_of(question, question.distance, found.hits, time.perf_counter() - started)
+    result = ranking_of(question, question.distance, found.hits, time.perf_counter() - started)
 
     features, weighed = question.view.features, np.flatnonzero(question.distance.weights)
     names = [features.names[f] for f in weighed]
@@ -87,7 +113,7 @@ def _answer_by_bottleneck(question: Question, candidates: int) -> Result:
         neighbor["rerank_distances"] = dict(zip(names, distances, strict=True))
     result["rerank_scales"] = features.named(found.distance.scales)
     result["ordered_by"] = "rerank_distance"
-    return result
+    return result, hits
 
 
 def nearest(question: Question, distance: Distance, limit: int) -> Hits:
@@ -101,7 +127,7 @@ def nearest(question: Question, distance: Distance, limit: int) -> Hits:
     return Hits(hits.labels, hits.rows, distances, hits.totals, hits.exact)
 
 
-def result_of(question: Question, distance: Distance, hits: Hits, seconds: float) -> Result:
+def ranking_of(question: Question, distance: Distance, hits: Hits, seconds: float) -> Ranking:
     features, present = distance.features, np.flatnonzero(question.present)
     names = [features.names[f] for f in present]
     percentiles = question.view.defaults.percentiles(distance, hits.totals)

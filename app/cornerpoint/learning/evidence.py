@@ -1,0 +1,118 @@
+"""From a query's neighbors to calibrated shares: how often such a neighborhood meant each family.
+
+Near neighbors count most. A family's *lift* is its share of them over its base rate, and a
+multinomial logistic regression on the log lifts gives the shares. Since it works on lifts, one
+regression also serves the part of a collection that a filter leaves, at that part's base rates.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from cornerpoint.arrays import BoolArray, FloatArray, IntArray
+
+NEIGHBORS = 100
+_RANK_WEIGHTS = 1 / (np.arange(1, NEIGHBORS + 1) + 5)
+_LEAST_LIFT = 0.05  # No neighbor of a family makes it unlikely, never impossible.
+# Deviations of the Gaussian priors, which are centered on taking the lifts at face value.
+_COMMON_SLOPE, _OWN_SLOPE, _CROSS_SLOPE, _INTERCEPT = 0.7, 0.25, 0.1, 0.7
+# Two shares are alike when their log odds are within one step of each other.
+_STEP = 0.5
+LOG_ODDS = np.arange(-9, 9 + _STEP, _STEP)
+_SUREST = 1e-4
+_Z = 1.96
+
+
+def weighted_shares(found: IntArray, families: int) -> FloatArray:
+    """Return shape (families,), from the neighbors' family codes, nearest first."""
+    weights = _RANK_WEIGHTS[: len(found)]
+    return np.bincount(found, weights, families) / max(float(weights.sum()), _SUREST)
+
+
+class Regression(NamedTuple):
+    slopes: FloatArray
+    """Shape (families, families): what the row's log lift adds to the column's log odds."""
+    intercepts: FloatArray
+    """Shape (families,)."""
+
+    def shares(self, near: FloatArray, base_rates: FloatArray) -> FloatArray:
+        """Return shape (..., families), summing to 1, from `weighted_shares` of that shape."""
+        return _softmax(_log_lifts(near, base_rates) @ self.slopes + self.intercepts, base_rates)
+
+
+def fit_regression(
+    near: FloatArray, base_rates: FloatArray, truth: IntArray, stands_for: FloatArray
+) -> Regression:
+    """Fit to n lesions: their `weighted_shares`, shape (n, families), and their own families."""
+    from scipy.optimize import minimize
+
+    count, lifts = len(base_rates), _log_lifts(near, base_rates)
+    weights, same, rows = stands_for / stands_for.mean(), np.eye(count), np.arange(len(truth))
+    spreads = np.where(same, _OWN_SLOPE, _CROSS_SLOPE)
+
+    def unpacked(point: FloatArray) -> Regression:
+        """A point is in prior deviations, so that the penalty is half its squared length."""
+        slopes = point[1 + count :].reshape(count, count) * spreads
+        common = 1 + point[0] * _COMMON_SLOPE
+        return Regression(slopes + common * same, point[1 : 1 + count] * _INTERCEPT)
+
+    def loss(point: FloatArray) -> tuple[float, FloatArray]:
+        slopes, intercepts = unpacked(point)
+        errors = _softmax(lifts @ slopes + intercepts, base_rates)
+        value = point @ point / 2 - weights @ np.log(errors[rows, truth] + 1e-300)
+        errors[rows, truth] -= 1
+        errors *= weights[:, np.newaxis]
+        pulls = lifts.T @ errors
+        parts = [pulls.trace() * _COMMON_SLOPE], errors.sum(axis=0) * _INTERCEPT, pulls * spreads
+        return float(value), point + np.concatenate([np.ravel(part) for part in parts])
+
+    start = np.zeros(1 + count + count**2)
+    return unpacked(minimize(loss, start, jac=True, method="L-BFGS-B", options={"ftol": 1e-7}).x)
+
+
+def with_malignant(shares: FloatArray, malignant: BoolArray) -> FloatArray:
+    """Append the malignant families' sum to `shares`, shape (..., families)."""
+    return np.concatenate([shares, (shares @ malignant)[..., np.newaxis]], axis=-1)
+
+
+def lesions_alike(shares: FloatArray, stands_for: FloatArray) -> FloatArray:
+    """Return how many of n lesions got about each share, shape (columns, steps).
+
+    `shares` has shape (n, columns). Unequal weights count as Kish's effective sample size.
+    """
+    log_odds, alike = _log_odds(shares).T, np.empty((shares.shape[1], len(LOG_ODDS)))
+    for step, middle in enumerate(LOG_ODDS):
+        within = np.abs(log_odds - middle) <= _STEP
+        alike[:, step] = (within @ stands_for) ** 2 / np.maximum(within @ stands_for**2, _SUREST)
+    return np.maximum(alike, 1)
+
+
+def with_intervals(shares: FloatArray, alike: FloatArray) -> FloatArray:
+    """Return shape (3, columns): `shares`, and the ends of their intervals among `alike`."""
+    shares = shares.clip(_SUREST, 1 - _SUREST)
+    steps = ((_log_odds(shares) - LOG_ODDS[0]) / _STEP).round().astype(np.int64)
+    return np.array([shares, *wilson(shares, alike[np.arange(len(shares)), steps])])
+
+
+def wilson(shares: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Return the ends of Wilson's 95% intervals, which stay wide around a share of 0 or 1."""
+    slack = _Z**2 / counts
+    middle, reach = shares + slack / 2, np.sqrt(slack * (shares * (1 - shares) + slack / 4))
+    return np.maximum(middle - reach, 0) / (1 + slack), (middle + reach) / (1 + slack)
+
+
+def _log_lifts(near: FloatArray, base_rates: FloatArray) -> FloatArray:
+    lifts: FloatArray = np.log(near / np.maximum(base_rates, 1e-12) + _LEAST_LIFT)
+    return lifts
+
+
+def _softmax(logits: FloatArray, base_rates: FloatArray) -> FloatArray:
+    odds = base_rates * np.exp((logits - logits.max(axis=-1, keepdims=True)).clip(min=-100))
+    shares: FloatArray = odds / odds.sum(axis=-1, keepdims=True)
+    return shares
+
+
+def _log_odds(shares: FloatArray) -> FloatArray:
+    shares = shares.clip(_SUREST, 1 - _SUREST)
+    log_odds: FloatArray = np.log(shares / (1 - shares))
+    return log_odds

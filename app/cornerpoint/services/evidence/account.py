@@ -1,0 +1,102 @@
+"""Reading one neighborhood against the collection's reference."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from cornerpoint.index.records import Selection
+from cornerpoint.learning.evidence import with_intervals, with_malignant
+from cornerpoint.schemas.evidence import MALIGNANT, Account, Caution, Evidence, Reason
+from cornerpoint.services.evidence import wording
+from cornerpoint.services.evidence.census import Census
+from cornerpoint.services.evidence.probes import Neighborhood
+from cornerpoint.services.evidence.reference import Reference, census_of, reference_of
+from cornerpoint.services.runtime.service import View
+
+_UNUSUAL_PERCENTILE = 95
+_DECIMALS = 4
+
+
+class Grounds(NamedTuple):
+    """All that evidence needs besides the query."""
+
+    reference: Reference
+    census: Census
+    """Of the cases searched."""
+    is_filtered: bool
+
+
+def grounds_for(
+    view: View, searched: Selection, find: Callable[[View], Reference | Reason] = reference_of
+) -> Grounds | Reason:
+    """`searched` is the query's filter alone, which leaves out nothing of the query's own."""
+    if searched.by_diagnosis:
+        return "diagnosis-filter"
+    reference = find(view)
+    if isinstance(reference, str):
+        return reference
+    is_filtered = narrows(searched)
+    if is_filtered or not view.defaults.is_large:
+        census = census_of(view, searched if is_filtered else Selection())
+    else:
+        census = reference.census
+    return Grounds(reference, census, is_filtered) if census.is_enough else "too-few-cases"
+
+
+def narrows(searched: Selection) -> bool:
+    """Whether a filter leaves out any diagnosed case."""
+    is_listed = searched.ids is not None or searched.by_diagnosis or searched.labeled is False
+    return is_listed or any(
+        (searched.metadata, searched.labels, searched.exclude_ids, searched.unless)
+    )
+
+
+def account_of(view: View, grounds: Grounds, near: Neighborhood | None) -> Account:
+    if near is None:
+        return _withheld("too-few-cases", [])
+    familiarity = grounds.reference.familiarity
+    if familiarity.suggests_another_camera(near.pattern, view.defaults.changed_by_camera):
+        return _withheld("other-camera", [wording.other_camera()])
+    if familiarity.is_remote(float(near.nearest)):
+        return _withheld("nothing-similar", [wording.nothing_similar(grounds.is_filtered)])
+    return {
+        "evidence": _evidence(grounds, near),
+        "evidence_reason": None,
+        "evidence_note": wording.how_to_read(grounds.census),
+        "warnings": [],
+    }
+
+
+def account_without_grounds(
+    reason: Reason, searched: Selection, percentile: float | None
+) -> Account:
+    """The nearest neighbor's `percentile` still tells whether anything is similar."""
+    is_remote = percentile is not None and percentile > _UNUSUAL_PERCENTILE
+    return _withheld(reason, [wording.nothing_similar(narrows(searched))] if is_remote else [])
+
+
+def _withheld(reason: Reason, warnings: list[Caution]) -> Account:
+    note = wording.why_none(reason)
+    return {
+        "evidence": None,
+        "evidence_reason": reason,
+        "evidence_note": note,
+        "warnings": warnings,
+    }
+
+
+def _evidence(grounds: Grounds, near: Neighborhood) -> dict[str, Evidence]:
+    reference, census, _ = grounds
+    both = np.array(
+        [reference.regression.shares(near.shares, census.base_rates), census.base_rates]
+    )
+    shares, base_rates = with_malignant(both, census.classes.malignant)
+    columns = with_intervals(shares, reference.alike).round(_DECIMALS).tolist()
+    rows = list(zip([*census.classes.names, MALIGNANT], *columns, base_rates.tolist(), strict=True))
+    families = sorted((row for row in rows[:-1] if row[0] != MALIGNANT), key=lambda row: -row[1])
+    return {
+        name: {"share": share, "low": low, "high": high, "base_rate": base_rate}
+        for name, share, low, high, base_rate in [rows[-1], *families]
+        if base_rate > 0
+    }
