@@ -9,12 +9,21 @@ from cornerpoint.errors import NotFoundError
 from cornerpoint.index.records import Hits
 from cornerpoint.learning.refitting import COMBINE, Method, Refit, refit
 from cornerpoint.learning.votes import REFERENCE_NEIGHBORS, Likeness, Votes
+from cornerpoint.schemas.evidence import Account
 from cornerpoint.schemas.feedback import Feedback, FeedbackResult
 from cornerpoint.services.feedback.examples import NEAR_THE_QUERY, Ballot, by_examples
 from cornerpoint.services.feedback.teaching import teach, weights_before_votes
 from cornerpoint.services.runtime.service import Service, View
+from cornerpoint.services.search.accounts import Accountant
 from cornerpoint.services.search.queries import Question, on_present, resolve_query
-from cornerpoint.services.search.search import answer, nearest, result_of, tally
+from cornerpoint.services.search.search import (
+    answer,
+    nearest,
+    nearest_with_account,
+    ranking,
+    ranking_of,
+    tally,
+)
 
 
 def apply_feedback(
@@ -22,32 +31,38 @@ def apply_feedback(
 ) -> FeedbackResult:
     view = service.view(name)
     asked = _before_its_votes(resolve_query(view, feedback))
+    accountant = Accountant(asked)
     started = time.perf_counter()
     votes = {vote.id: vote.likeness for vote in feedback.votes}
     ballot = ballot_of(view, votes)
     question = with_method(asked, feedback.method)
     count = max(feedback.limit, NEAR_THE_QUERY if feedback.examples else REFERENCE_NEIGHBORS)
-    near = nearest(question, question.distance, count)
+    # The tally and the evidence are as before the votes, or they would echo the clinician's guess.
+    if feedback.exact and not feedback.rerank and feedback.combine == question.distance.combine:
+        near, account = nearest_with_account(asked, accountant, count)
+        diagnoses = tally(question, near.labels[: feedback.limit])
+    else:
+        near, before = nearest(question, question.distance, count), answer(asked)
+        account = cast(Account, {key: before.get(key) for key in Account.__annotations__})
+        diagnoses = before["diagnoses"]
     fitted = refit_to(question, near, ballot, feedback.method)
     distance = question.distance.reweighted(fitted.weights)
 
     if feedback.examples:
         hits, scores = by_examples(question, near, ballot, distance, feedback.limit)
-        result = result_of(question, distance, hits, time.perf_counter() - started)
+        result = ranking_of(question, distance, hits, time.perf_counter() - started)
         result["ordered_by"] = "score"
         for neighbor, score in zip(result["neighbors"], scores.tolist(), strict=True):
             neighbor["score"] = score
     else:
         refitting_ms = (time.perf_counter() - started) * 1e3
-        result = answer(replace(question, distance=distance))
+        result = ranking(replace(question, distance=distance))
         result["took_ms"] = round(result["took_ms"] + refitting_ms, 3)
 
-    # Count diagnoses as before the votes, or the count would echo the clinician's own guess.
-    if feedback.exact and not feedback.rerank and feedback.combine == distance.combine:
-        result["diagnoses"] = tally(question, near.labels[: feedback.limit])
-    else:
-        result["diagnoses"] = answer(asked)["diagnoses"]
-    answered = cast(FeedbackResult, {**result, "fit": fitted.after, "fit_before": fitted.before})
+    result["diagnoses"] = diagnoses
+    answered = cast(
+        FeedbackResult, {**result, **account, "fit": fitted.after, "fit_before": fitted.before}
+    )
     if feedback.profile:  # Last, so that a refused request teaches nothing.
         answered["profile"] = teach(question, actor, feedback.profile, votes)
     return answered
