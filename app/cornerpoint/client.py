@@ -233,8 +233,8 @@ class Client:
     def evaluate(self, collection: str, **options: Any) -> Json:
         return self.call("POST", route(collection, "evaluate"), options)
 
-    def fit(self, collection: str) -> Json:
-        return self.call("POST", route(collection, "fit"), {})
+    def fit(self, collection: str, **options: Any) -> Json:
+        return self.call("POST", route(collection, "fit"), options)
 
     def undo_fit(self, collection: str) -> Json:
         return self.call("DELETE", route(collection, "fit"))
