@@ -75,23 +75,31 @@ def with_malignant(shares: FloatArray, malignant: BoolArray) -> FloatArray:
     return np.concatenate([shares, (shares @ malignant)[..., np.newaxis]], axis=-1)
 
 
-def lesions_alike(shares: FloatArray, stands_for: FloatArray) -> FloatArray:
-    """Return how many of n lesions got about each share, shape (columns, steps).
+def lesions_alike(shares: FloatArray, had: FloatArray, stands_for: FloatArray) -> FloatArray:
+    """Return how many of n lesions got about each share, and by how much that fell short for them.
 
-    `shares` has shape (n, columns). Unequal weights count as Kish's effective sample size.
+    `shares` and `had`, which is 0 or 1, have shape (n, columns); the result (columns, steps, 2).
+    Unequal weights count as Kish's effective sample size.
     """
-    log_odds, alike = _log_odds(shares).T, np.empty((shares.shape[1], len(LOG_ODDS)))
+    log_odds, alike = _log_odds(shares).T, np.empty((shares.shape[1], len(LOG_ODDS), 2))
     for step, middle in enumerate(LOG_ODDS):
-        within = np.abs(log_odds - middle) <= _STEP
-        alike[:, step] = (within @ stands_for) ** 2 / np.maximum(within @ stands_for**2, _SUREST)
-    return np.maximum(alike, 1)
+        weights = (np.abs(log_odds - middle) <= _STEP) * stands_for
+        total, squares = (np.maximum(one.sum(axis=1), _SUREST) for one in (weights, weights**2))
+        alike[:, step, 0] = np.maximum(total**2 / squares, 1)
+        alike[:, step, 1] = (weights * (had - shares).T).sum(axis=1) / total
+    return alike
 
 
 def with_intervals(shares: FloatArray, alike: FloatArray) -> FloatArray:
-    """Return shape (3, columns): `shares`, and the ends of their intervals among `alike`."""
+    """Return shape (3, columns): `shares`, and the ends of their intervals among `alike`.
+
+    An interval also takes in that of the share observed, in case the regression is off there.
+    """
     shares = shares.clip(_SUREST, 1 - _SUREST)
     steps = ((_log_odds(shares) - LOG_ODDS[0]) / _STEP).round().astype(np.int64)
-    return np.array([shares, *wilson(shares, alike[np.arange(len(shares)), steps])])
+    counts, shortfalls = alike[np.arange(len(shares)), steps].T
+    lows, highs = wilson(np.array([shares, (shares + shortfalls).clip(0, 1)]), counts)
+    return np.array([shares, np.minimum(*lows), np.maximum(*highs)])
 
 
 def wilson(shares: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -38,9 +38,10 @@ class Reference(NamedTuple):
 def fit_reference(census: Census, probes: Probes) -> Reference:
     (shares, nearest, patterns), weights = probes.found, probes.stands_for
     regression = fit_regression(shares, census.base_rates, probes.truth, weights)
-    fitted = with_malignant(regression.shares(shares, census.base_rates), census.classes.malignant)
+    both = regression.shares(shares, census.base_rates), np.eye(shares.shape[1])[probes.truth]
+    fitted, had = with_malignant(np.array(both), census.classes.malignant)
     familiarity = Familiarity.of(nearest, patterns, weights)
-    return Reference(census, regression, lesions_alike(fitted, weights), familiarity)
+    return Reference(census, regression, lesions_alike(fitted, had, weights), familiarity)
 
 
 def reference_of(view: View) -> Reference | Reason:
@@ -106,7 +107,7 @@ def _measure(view: View, classes: Classes) -> FloatArray:
 
 def _unpacked(numbers: FloatArray, classes: Classes, features: int) -> Reference | Reason:
     count = len(classes.names)
-    shapes = [(count,), (count, count), (count,), (count + 1, len(LOG_ODDS))]
+    shapes = [(count,), (count, count), (count,), (count + 1, len(LOG_ODDS), 2)]
     shapes += [(2,), (features,), (features,), (features, features)]
     ends = np.cumsum([np.prod(shape) for shape in shapes])
     if len(numbers) != ends[-1]:
