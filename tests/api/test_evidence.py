@@ -38,9 +38,9 @@ def test_shares_of_new_lesions_are_close_to_their_true_chances(demo, archive):
     assert np.mean([abs(one["share"] - chance) for one, chance in given]) < 0.05
     # An interval is for all lesions with such a neighborhood, whose own chances differ.
     rows = sorted((one["share"], one["low"], one["high"], chance) for one, chance in given)
-    for alike in np.array_split(rows, 5):
-        _, low, high, chance = alike.mean(axis=0)
-        assert low < chance < high
+    _, low, high, chance = np.array([alike.mean(axis=0) for alike in np.array_split(rows, 8)]).T
+    assert ((low < chance) & (chance < high)).sum() >= 7
+    assert (high - low).max() < 0.3
     assert all(0 <= one["low"] <= one["share"] < one["high"] <= 1 for one, _ in given)
 
 

@@ -38,7 +38,7 @@ def evaluate_collection(
     """
     if options.against:
         require_collection(caller, options.against)
-    return Answer(evaluation.evaluate(service, name, options))
+    return Answer(vars(evaluation.evaluate(service, name, options)))
 
 
 @router.post("/fit", response_model=FittedCollection, openapi_extra=needs("write", "analysis"))

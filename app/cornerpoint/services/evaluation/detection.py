@@ -39,8 +39,9 @@ def all_thresholds(trial: Trial, neighbors: IntArray) -> dict[str, list[Threshol
 
 def found_before_and_after(trial: Trial, before: IntArray, after: IntArray) -> dict[str, Found]:
     found: dict[str, Found] = {}
+    asked_twice = (before >= 0).any(axis=1) & (after >= 0).any(axis=1)  # Not deleted in between.
     for cohort, name in ((trial.by_nature, MALIGNANT), (trial.by_family, MELANOMA)):
-        positive = _has(cohort, name, trial.queries.cases)
+        positive = _has(cohort, name, trial.queries.cases) & asked_twice
         if positive.any():
             old, new = (_is_called(cohort, name, one[positive]) for one in (before, after))
             found[name] = {"queries": len(old), "before": int(old.sum()), "after": int(new.sum())}
