@@ -22,8 +22,8 @@ def test_a_fit_finds_the_telling_feature_is_used_and_can_be_undone(client, name)
     assert fitted["weights"]["telling"] > 0.6
     assert fitted == client.collection(name)
     assert client.search(name, case_id="case-000")["weights"] == pytest.approx(fitted["weights"])
-    assert client.undo_fit(name) == unfitted
-    assert client.undo_fit(name) == unfitted
+    assert client.undo_fit(name) == unfitted | {"revision": unfitted["revision"] + 2}
+    assert client.undo_fit(name) == unfitted | {"revision": unfitted["revision"] + 2}
 
 
 def test_fitted_weights_are_scored_by_cross_validation_even_when_sent_back(demo, name):
