@@ -7,9 +7,7 @@ from benchmarks.browsing import CHROMIUM, DESKTOP, chromium, visit
 from benchmarks.servers import Server
 from cornerpoint.client import Client
 from tests.conftest import skip_outside_ci
-from tests.web.steps import add_lesions, settled
-
-_PATIENCE_MS = 90_000
+from tests.web.steps import PATIENCE_MS, add_lesions, settled
 
 
 def pytest_addoption(parser):
@@ -21,7 +19,7 @@ def pytest_addoption(parser):
 def browser():
     if CHROMIUM is None:
         skip_outside_ci("Chromium is not installed (Debian's package is `chromium`)")
-    expect.set_options(timeout=_PATIENCE_MS)
+    expect.set_options(timeout=PATIENCE_MS)
     with chromium() as running:
         yield running
 
@@ -68,13 +66,15 @@ def open_page(browser, served, refusals):
 
         def check_message(message):
             refused = re.match(r"Failed to load resource: .*?(\d{3}|ERR_\w+)", message.text)
+            if refused and refused[1] == "404" and "/profiles/" in message.location["url"]:
+                return  # That is how the page learns that a profile is new.
             if message.type in {"error", "warning"} and not (refused and refused[1] in refusals):
                 complaints.append(f"{message.text} {message.location['url']}")
 
         if not beside:
             contexts.append(browser.new_context(**device, reduced_motion="reduce"))
         page = (beside.context if beside else contexts[-1]).new_page()
-        page.set_default_timeout(_PATIENCE_MS)
+        page.set_default_timeout(PATIENCE_MS)
         page.on("request", check_origin)
         page.on("console", check_message)
         page.on("pageerror", lambda error: complaints.append(error.stack))

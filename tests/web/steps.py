@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 from benchmarks.browsing import PENDING, button
 from cornerpoint.imaging.synthetic import synthetic_lesion
 
+PATIENCE_MS = 90_000
 QUERY = "synthetic-001"
 PHOTOGRAPH, PHOTOGRAPH_MASK, _ = synthetic_lesion(901)
 lesion = cache(synthetic_lesion)

@@ -19,8 +19,8 @@ from tests.web.steps import (
 
 
 @pytest.fixture(autouse=True)
-def deleted_cases_are_not_found(refusals):
-    refusals.add("404")
+def deleted_and_changed_cases_are_refused(refusals):
+    refusals |= {"404", "409"}
 
 
 def test_imports_corrections_and_deletions_show_by_themselves(open_page, demo, clinic):
@@ -66,7 +66,7 @@ def test_an_edit_does_not_overwrite_a_newer_one_unasked(open_page, demo, clinic)
     dialog.get_by_label("Diagnosis").fill("mine")
     link = SlowLink(page, "GET", "/v1/collections").wait()  # So that Save comes before the news.
     demo.correct_case(clinic, "case-1", diagnosis="theirs", metadata={"site": "ear"})
-    with page.expect_response("**/cases/case-1*"):
+    with page.expect_response("**/cases/case-1?*"):
         button(dialog, "Save").click()
     link.release()
     expect(dialog.get_by_role("alert")).to_contain_text("Someone else changed this case first")

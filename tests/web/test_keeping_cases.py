@@ -34,7 +34,7 @@ def test_a_collection_is_browsed_by_pages_and_by_diagnosis(page, demo):
 
 
 def test_a_case_is_added_corrected_and_deleted(open_page, demo, clinic, refusals):
-    refusals.add("404")
+    refusals |= {"404", "409"}
     page = open_page(clinic)
     bring(page, PHOTOGRAPH, "case-1.jpg")
     button(page, "Add case…").click()
@@ -100,8 +100,9 @@ def test_markup_in_labels_stays_text(open_page, demo, clinic):
 
 
 def test_adding_a_case_that_is_stored_asks_first_and_keeps_its_other_labels(
-    open_page, demo, clinic
+    open_page, demo, clinic, refusals
 ):
+    refusals.add("409")
     stored = demo.correct_case(clinic, "case-1", metadata={"site": "ear", "age": 40})
     page = open_page(clinic)
     bring(page, lesion(1)[0], "case-1.jpg")
@@ -137,6 +138,7 @@ def test_age_sex_and_site_are_corrected_from_a_result(open_page, demo, clinic):
 def test_a_correction_is_offered_to_the_lesions_other_pictures(open_page, demo, clinic):
     for case in ("case-1", "case-2"):
         demo.correct_case(clinic, case, lesion_id="L1", diagnosis="nevus")
+    demo.correct_case(clinic, "case-3", patient_id="another", lesion_id="L1")
     page = open_page(clinic)
     open_case(page, "case-1").get_by_label("Diagnosis").fill("Nevus")
     button(page, "Save").click()
@@ -168,3 +170,31 @@ def test_names_that_cannot_be_used_are_refused_in_plain_words(open_page, clinic)
     chooser.value.set_files({"name": " .jpg", "mimeType": "image/jpeg", "buffer": PHOTOGRAPH})
     button(page, "Add case").click()
     expect(page.get_by_role("alert")).to_contain_text("Enter a case id")
+
+
+def test_cases_are_found_by_part_of_an_id_and_by_lacking_a_diagnosis(open_page, demo, clinic):
+    demo.correct_case(clinic, "case-4", diagnosis=None)
+    page = open_page(clinic)
+    tiles = browse(page)
+    page.get_by_role("searchbox").fill("SE-2")
+    expect(tiles.locator("small")).to_have_text(["case-2"])
+    page.get_by_role("searchbox").fill("")
+    page.get_by_label("Diagnosis").select_option(label="No diagnosis (1)")
+    expect(tiles.locator("small")).to_have_text(["case-4"])
+
+
+def test_families_are_shown_and_their_mapping_is_edited(open_page, demo, clinic):
+    demo.correct_case(clinic, "case-1", diagnosis="mel", confirmed=True)
+    demo.correct_case(clinic, "case-2", diagnosis="ink")
+    page = search(open_page(clinic), "case-0")
+    expect(page.locator(".cards")).to_contain_text("melanoma · malignant · by histopathology")
+    browse(page)
+    button(page, "Families").click()
+    expect(page.get_by_label("Family of mel", exact=True)).to_have_value("melanoma")
+    page.get_by_label("New family").fill("tattoo")
+    page.get_by_label("Its nature").select_option("benign")
+    button(page, "Add family").click()
+    page.get_by_label("Family of ink").select_option("tattoo")
+    expect(page.get_by_label("Nature of ink")).to_have_value("benign")
+    assert_accessible(page)
+    assert demo.case(clinic, "case-2")["family"] == "tattoo"

@@ -34,10 +34,7 @@ _KEPT_BYTES = """async () => {
 }"""
 
 
-def test_filters_count_and_votes_outlast_redraw_a_profile_and_add_case(
-    open_page, demo, clinic, refusals
-):
-    refusals.add("404")
+def test_filters_count_and_votes_outlast_redraw_a_profile_and_add_case(open_page, clinic):
     page = open_page(clinic)
     bring(page, PHOTOGRAPH, "today.jpg")
     button(settled(page), "Filter").click()

@@ -1,4 +1,5 @@
 import io
+import re
 from collections import Counter
 
 import numpy as np
@@ -13,9 +14,11 @@ from tests.web.steps import (
     QUERY,
     SlowLink,
     assert_accessible,
+    card,
     compare,
     ids,
     png,
+    refine,
     rows,
     search,
     settled,
@@ -200,3 +203,34 @@ def test_a_collection_of_diagrams_is_searched_and_explained_without_pictures(ope
     expect(page.get_by_role("dialog", include_hidden=True)).to_have_count(0)
     bring(page, PHOTOGRAPH)
     expect(settled(page).get_by_text("This collection takes no photographs.")).to_be_visible()
+
+
+def test_every_site_of_the_archive_can_be_chosen(open_page, demo, name):
+    demo.create_collection(name, diagrams=["a"], k=1)
+    sites = [f"site {i % 30}" for i in range(250)] + ["ear"]  # The last is the farthest.
+    cases = [
+        {"id": f"c{i}", "vectors": {"a": [i, 0]}, "metadata": {"site": site}}
+        for i, site in enumerate(sites)
+    ]
+    demo.put_cases(name, cases)
+    page = search(open_page(name), "c0")
+    button(page, "Filter").click()
+    page.get_by_label("Site").select_option("ear")
+    assert shown(page) == ["c250"]
+
+
+def test_the_report_is_of_the_search_as_it_stands(page):
+    bring(page, PHOTOGRAPH)
+    settled(page).get_by_label("How many cases").select_option("6")
+    button(card(settled(page), 0), "Not alike").click()
+    refined = shown(refine(page))
+    button(page, "Report").click()
+    report = page.frame_locator("iframe")
+    pictures = report.get_by_alt_text(re.compile("^Case "))
+    expect(pictures).to_have_count(6)
+    assert [one.get_attribute("alt") for one in pictures.all()] == [f"Case {id}" for id in refined]
+    expect(pictures.first).not_to_have_js_property("naturalWidth", 0)
+    with page.expect_download() as saved:
+        page.get_by_role("link", name="Save as a file").click()
+    assert f"Case {refined[0]}" in saved.value.path().read_text("utf-8")
+    expect(button(page, "Print")).to_be_enabled()

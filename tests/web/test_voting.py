@@ -188,3 +188,19 @@ def test_a_profile_is_found_under_another_spelling(open_page, demo, clinic):
     page = use_profile(open_page(clinic), "zoe\u0308 ")
     told(page, "That name has a profile already")
     expect(button(page, "Zo\u00eb")).to_be_visible()
+
+
+def test_a_vote_that_is_taken_back_leaves_the_profile(page, demo, name):
+    def taught():
+        settled(page)
+        return demo.call("GET", f"/v1/collections/demo/profiles/{name}")["votes"]
+
+    first = shown(search(use_profile(page, name)))
+    button(card(page, 0), "Not alike").click()
+    button(card(page, 1), "Color").click()
+    assert first[0] not in shown(refine(page))
+    assert taught() == 2
+    button(page.locator(".voted .card", has_text=first[0]), "Not alike").click()
+    assert (taught(), votes(refine(page))) == (1, {first[1]: "Color"})
+    button(page, "Clear votes").click()
+    assert taught() == 0

@@ -30,11 +30,23 @@ _POLICY = {
     "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'"
 }
+# A report brings its styles and pictures inline, so the page shows it in a frame of its own.
+_REPORT_POLICY = {
+    "content-security-policy": "default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+    "base-uri 'none'; form-action 'none'; frame-ancestors 'self'",
+    "x-frame-options": "SAMEORIGIN",
+}
 
 
 @router.get("/", include_in_schema=False, openapi_extra=PUBLIC)
 def read_page() -> Response:
     return Response((_FOLDER / "index.html").read_bytes(), headers=_POLICY, media_type="text/html")
+
+
+@router.get("/report-frame", include_in_schema=False, openapi_extra=PUBLIC)
+def read_report_frame() -> Response:
+    empty = '<!doctype html><html lang="en"><title>Report</title></html>'
+    return Response(empty, headers=_REPORT_POLICY, media_type="text/html")
 
 
 @router.get("/web/{path:path}", include_in_schema=False, openapi_extra=PUBLIC)

@@ -12,11 +12,14 @@ import { Toast, toast } from "./base/toasts.js";
 import { AddDialog } from "./collection/add-case.js";
 import { BrowseView } from "./collection/browse-view.js";
 import { CaseDialog } from "./collection/case-dialog.js";
+import { Families } from "./collection/families.js";
 import { NewCollection } from "./collection/new-collection.js";
 import { OutlineEditor } from "./pictures/outline-editor.js";
 import { Results } from "./search/results.js";
 import { searchFile, searchName } from "./search/searches.js";
 import { Welcome } from "./search/welcome.js";
+import { Overlay } from "./visits/overlay.js";
+import { PatientView } from "./visits/patient-view.js";
 
 const VIEWS = { search: "Search", collection: "Collection" };
 const DISCLAIMER =
@@ -78,17 +81,20 @@ function view() {
     );
   }
   if (place.view === "collection" && mayWrite()) return h(BrowseView);
+  if (place.view === "patient" && mayWrite()) return h(PatientView);
   return place.case || place.photograph ? h(Results, { key: searchName() }) : h(Welcome);
 }
 
 /** In the order in which they lie on each other. */
 function dialogs() {
-  const { open, add, redraw, dialog } = state.place;
+  const { first, second, open, add, redraw, dialog } = state.place;
   return [
     collection() && [
+      first && second && h(Overlay),
       open && h(CaseDialog, { key: open, id: open }),
       add && h(AddDialog, { token: add }),
       redraw && h(OutlineEditor),
+      dialog === "families" && h(Families),
       dialog === "profile" && h(ProfileDialog),
     ],
     dialog === "new-collection" && h(NewCollection),

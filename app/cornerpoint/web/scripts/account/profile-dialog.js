@@ -9,7 +9,7 @@ import { h, useState } from "../base/preact.js";
 import { collection, mayWrite } from "../base/session.js";
 import { state, update } from "../base/state.js";
 import { toast } from "../base/toasts.js";
-import { areSpelledAlike, checkedName, counted } from "../base/words.js";
+import { checkedName, counted } from "../base/words.js";
 import { forgetLessons } from "../search/teaching.js";
 
 const ABOUT =
@@ -46,24 +46,13 @@ export function ProfileDialog() {
 
 async function choose(text) {
   const name = text.trim() ? checkedName(text, "name") : null;
-  const known = name && (await findProfile(name));
+  const known = name && (await ifFound(call("GET", path(name))));
   update({ profile: known?.name ?? name });
   close();
   if (known) {
     const spelling = known.name === text.trim() ? "" : "That name has a profile already. ";
     toast(`${spelling}“${known.name}” has learned from ${counted(known.votes, "vote")}.`);
   } else if (name) toast(`“${name}” is a new profile. Your first vote starts it.`);
-}
-
-/** A key that may not list the profiles can only ask for the usual spellings. */
-async function findProfile(name) {
-  const capitals = name.replace(/(^|[ -])./g, (start) => start.toUpperCase());
-  const spellings = new Set([name, name.normalize("NFD"), name.toLowerCase(), capitals]);
-  const profiles = await (mayWrite()
-    ? listProfiles()
-    : Promise.all([...spellings].map((one) => ifFound(call("GET", path(one))))));
-  const alike = profiles.filter((one) => one && areSpelledAlike(one.name, name));
-  return alike.find((one) => one.name === name) ?? alike[0];
 }
 
 function reset() {

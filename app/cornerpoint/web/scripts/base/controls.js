@@ -124,6 +124,10 @@ export function form(action, fields, buttons) {
     event.preventDefault();
     action.run();
   };
+  const stop = () => {
+    action.cancel();
+    cancelRequests();
+  };
   return h(
     "form",
     { onsubmit, "aria-busy": action.busy },
@@ -132,7 +136,7 @@ export function form(action, fields, buttons) {
       "div",
       { class: "problem" },
       action.error && notice("error", action.error.message),
-      action.busy && loading("One moment…", action.cancel),
+      action.busy && loading("One moment…", stop),
     ),
     h("div", { class: "row end" }, buttons),
   );

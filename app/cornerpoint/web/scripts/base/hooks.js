@@ -3,6 +3,7 @@
 import { useLayoutEffect, useMemo, useReducer, useRef, useState } from "./preact.js";
 import { warn } from "./toasts.js";
 
+const CANCELLED = "Cancelled. What had already reached the service may still take effect.";
 const TYPED_IN = "input:not([type=checkbox]), select";
 
 /**
@@ -44,7 +45,8 @@ export function useAction(act) {
       set({});
     } catch (failure) {
       set({ error: failure });
-      if (!isShown.current) warn(`Nothing was saved. ${failure.message}`);
+      if (failure.kind === "cancelled") warn(CANCELLED);
+      else if (!isShown.current) warn(`Nothing was saved. ${failure.message}`);
     }
   };
   return { run, error, busy: Boolean(controller), cancel: () => controller?.abort() };

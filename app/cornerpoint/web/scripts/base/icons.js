@@ -18,6 +18,7 @@ const PATHS = {
   person: "M15.5 8a3.5 3.5 0 1 1-7 0 3.5 3.5 0 0 1 7 0zM5 20c0-7.5 14-7.5 14 0",
   photograph: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15.5 9v.1",
   plus: "M5 12h14M12 5v14",
+  report: "M6 3h8l4 4v14H6zM14 3v4h4M9 12h6M9 16h6",
   search: "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0zM15.3 15.3L20 20",
   undo: "M8 5L4 9l4 4M4 9h10a5 5 0 0 1 0 10h-4",
   warning: "M12 4l9 16H3zM12 10v4M12 17v.1",

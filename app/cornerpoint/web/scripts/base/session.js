@@ -18,11 +18,15 @@ export function collection() {
 
 /** It differs whenever the collection has changed. */
 export function revision() {
-  return JSON.stringify([collection()?.count, collection()?.diagnoses, state.writes]);
+  return collection()?.revision;
 }
 
 export function mayWrite() {
   return ["write", "admin"].includes(state.access?.role);
+}
+
+export function mayAdd() {
+  return mayWrite() || state.access?.role === "device";
 }
 
 export function takesPhotographs() {
@@ -39,12 +43,11 @@ export function preferCollection(name) {
 }
 
 /** Ask the service how things stand. Views load again what its revisions have outdated. */
-export async function refresh(wrote = true) {
+export async function refresh() {
   const turn = ++asked;
   const news = await look().catch((outage) => ({ outage }));
   if (turn < answered) return;
   answered = turn;
-  if (wrote) news.writes = turn;
   if (news.access?.role === null && state.secret) return refuseKey();
   const differs = ([name, value]) => JSON.stringify(value) !== JSON.stringify(state[name]);
   if (Object.entries(news).some(differs)) update(news);
@@ -105,11 +108,11 @@ export async function followService() {
   addEventListener("storage", obeyLock);
   addEventListener("pageshow", obeyLock);
   addEventListener("keyrefused", () => state.access?.role && refuseKey());
-  document.addEventListener("visibilitychange", () => document.hidden || refresh(false));
+  document.addEventListener("visibilitychange", () => document.hidden || refresh());
   obeyLock();
-  await refresh(false);
+  await refresh();
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, POLL_MS));
-    if (!document.hidden && state.access?.role !== null) await refresh(false);
+    if (!document.hidden && state.access?.role !== null) await refresh();
   }
 }

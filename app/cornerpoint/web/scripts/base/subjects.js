@@ -16,11 +16,21 @@ export class StoredCase {
     this.record = record;
     this.id = this.title = record.id;
     this.pictureKey = JSON.stringify([this.collection, this.id, record.picture?.digest]);
-    this.key = this.pictureKey + revision();
+    const numbers = Object.values(record.vectors ?? {}).flat();
+    this.key = this.pictureKey + numbers.reduce((sum, one, place) => sum + one * (place + 1), 0);
   }
 
   path(...steps) {
     return route(this.collection, "cases", this.id, ...steps);
+  }
+
+  /** Resolve to the corrected case. It is refused as `stale` if it has changed since it was read. */
+  correct(labels, signal) {
+    return call("PATCH", this.path() + this.guard, labels, { signal });
+  }
+
+  get guard() {
+    return parameters({ if_version: this.record.version });
   }
 
   /** Null for a case without a photograph, as are `picture`, `outline` and `region`. */
@@ -40,6 +50,16 @@ export class StoredCase {
     return this.#pictured(this.key, "region", parameters({ diagram, point }));
   }
 
+  overlay(other) {
+    const read = () => call("GET", this.path("overlay") + parameters({ other: other.id }));
+    return remembered([this.key, other.key, "overlay", revision()], read);
+  }
+
+  likeness(other) {
+    const query = parameters({ case_id: other.id });
+    return this.#pictured([this.key, other.key], "likeness", query);
+  }
+
   async diagrams() {
     if (!this.record.has_diagrams) return {};
     const read = () => call("GET", this.path("diagrams"));
@@ -48,6 +68,11 @@ export class StoredCase {
 
   async query() {
     return { case_id: this.id };
+  }
+
+  /** `options` are a search's, and perhaps votes. */
+  report(options) {
+    return call("POST", route(this.collection, "report"), { ...options, case_id: this.id });
   }
 
   async #pictured(key, part, query = "") {
@@ -81,6 +106,10 @@ export class Photograph {
     return this.#send(["region"], { diagram, point });
   }
 
+  likeness(other) {
+    return this.#send(["likeness"], { case_id: other.id }, other.key);
+  }
+
   async diagrams() {
     return (await this.described()).diagrams;
   }
@@ -90,15 +119,20 @@ export class Photograph {
     return { vectors: (await this.described()).vectors };
   }
 
+  report(options) {
+    const body = multipart({ ...this.files, options: JSON.stringify(options) });
+    return call("POST", route(this.collection, "report", "image"), body);
+  }
+
   described() {
     const options = JSON.stringify({ limit: 1, include_diagrams: true });
     return this.#send(["search", "image"], { options });
   }
 
-  #send(steps, fields) {
+  #send(steps, fields, version) {
     const send = async () =>
       call("POST", route(this.collection, ...steps), multipart({ ...this.files, ...fields }));
-    return remembered([this.key, steps, fields], send);
+    return remembered([this.key, steps, fields, version], send);
   }
 }
 

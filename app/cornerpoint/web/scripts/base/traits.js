@@ -2,6 +2,9 @@
 
 import { ASPECTS, capitalized } from "./words.js";
 
+/** What a network has learned belongs to no one aspect. */
+const NETWORKS = "networks";
+
 const sum = (items, name) => items.reduce((total, item) => total + item[name], 0);
 
 /**
@@ -11,17 +14,18 @@ const sum = (items, name) => items.reduce((total, item) => total + item[name], 0
 export function aspectsOf(collection, result, neighbor) {
   const traits = new Map();
   for (const [name, weight] of Object.entries(result.weights)) {
-    const { aspect, label, diagram } = collection.feature_details[name];
+    const { aspect, kind, label, diagram } = collection.feature_details[name];
     const key = diagram ?? name;
     if (!traits.has(key)) {
       const plain = label.replace(/ \(summary\)$/, "");
-      traits.set(key, { key, aspect, diagram, label: plain, features: [] });
+      const group = aspect ?? (kind === "network" ? NETWORKS : null);
+      traits.set(key, { key, aspect: group, diagram, label: plain, features: [] });
     }
     const part = neighbor ? (weight * neighbor.distances[name]) / result.scales[name] : 0;
     traits.get(key).features.push({ name, weight, part });
   }
   const measured = [...traits.values()].map((trait) => ({ ...trait, ...totals(trait.features) }));
-  return [...ASPECTS, null]
+  return [NETWORKS, ...ASPECTS, null]
     .map((aspect) => ({ aspect, traits: measured.filter((trait) => trait.aspect === aspect) }))
     .filter((group) => group.traits.length)
     .map((group) => ({

@@ -1,6 +1,7 @@
 // Numbers and labels as the page writes them.
 
 export const ASPECTS = ["shape", "color", "texture"];
+export const USUAL_METADATA = ["age", "sex", "site"];
 
 export function capitalized(text) {
   return text.charAt(0).toUpperCase() + text.slice(1);
@@ -37,9 +38,20 @@ export function factsOf({ metadata }) {
     .join(" · ");
 }
 
-/** A case's id, and whose it is. */
-export function idsOf({ id, lesion_id: lesion }) {
-  return dotted(id, lesion && `lesion ${lesion}`);
+/** Whose case it is, and of which day. */
+export function ownerOf({ patient_id: patient, lesion_id: lesion, taken }) {
+  return dotted(patient && `patient ${patient}`, lesion && `lesion ${lesion}`, taken);
+}
+
+export function idsOf(record) {
+  return dotted(record.id, ownerOf(record));
+}
+
+/** What is known of a diagnosis besides its words. */
+export function standingOf({ diagnosis, family, nature, confirmed }) {
+  const isNamed = !diagnosis || areSpelledAlike(diagnosis, family ?? diagnosis);
+  const proof = { true: "by histopathology", false: "no histopathology" }[confirmed];
+  return dotted(!isNamed && family, nature, proof);
 }
 
 export function dotted(...parts) {

@@ -1,18 +1,17 @@
 // Storing a photograph as a case.
 
-import { call, ifFound, multipart, route } from "../base/api.js";
+import { call, multipart, route } from "../base/api.js";
 import { button, field, form, hint, input, submit } from "../base/controls.js";
 import { ask, useDraft } from "../base/dialogs.js";
 import { useAction } from "../base/hooks.js";
 import { closeDialog } from "../base/place.js";
 import { h, useRef } from "../base/preact.js";
-import { refresh } from "../base/session.js";
+import { mayWrite, refresh } from "../base/session.js";
 import { state } from "../base/state.js";
 import { StoredCase, useSubject } from "../base/subjects.js";
 import { toast } from "../base/toasts.js";
 import { checkedId, diagnosisOf, dotted, factsOf } from "../base/words.js";
 import { replaceSubject } from "../search/searches.js";
-import { correct } from "./case-dialog.js";
 import { NO_LABELS, differences, editedLabels, labelFields } from "./labels.js";
 import { PictureDialog } from "./picture-dialog.js";
 
@@ -31,7 +30,8 @@ export function AddDialog({ token }) {
     if (queried && queried === state.place.photograph) replaceSubject({ case: id });
     toast(`${id} ${done}.`);
   });
-  const draft = useDraft(["new case", state.place.photograph ?? null], "The new case was", saving);
+  const { name, size } = loaded.last?.files.image ?? {}; // These outlast a new outline.
+  const draft = useDraft(["new case", name, size], "The new case was", saving);
   const { text = photograph?.title.replace(/\.[^.]*$/, ""), edits = {} } = draft.value ?? {};
   const cancel = () => {
     saving.cancel();
@@ -56,12 +56,15 @@ export function AddDialog({ token }) {
 /** Resolve to what became of the case, or to null if the user thought better of it. */
 async function store(photograph, id, edits, signal) {
   const path = route(photograph.collection, "cases", id);
-  const existing = await ifFound(call("GET", path, null, { signal }));
-  if (existing) return relabel(new StoredCase(existing), photograph, edits);
   const { metadata, ...labels } = editedLabels(NO_LABELS, edits);
   const body = multipart({ ...photograph.files, ...labels, metadata: JSON.stringify(metadata) });
-  await call("PUT", `${path}/image`, body, { signal });
-  return "was added";
+  try {
+    await call("PUT", `${path}/image?only_new=true`, body, { signal });
+    return "was added";
+  } catch (error) {
+    if (error.kind !== "exists") throw error;
+    return relabel(new StoredCase(await call("GET", path, null, { signal })), photograph, edits);
+  }
 }
 
 async function relabel(stored, photograph, edits) {
@@ -69,14 +72,14 @@ async function relabel(stored, photograph, edits) {
   if (record.picture?.digest !== (await photograph.outline()).picture.digest) {
     throw new Error("Another case has this id. Choose a different one.");
   }
-  const labels = editedLabels(record, edits);
+  const labels = mayWrite() ? editedLabels(record, edits) : {};
   const changes = differences({ ...record, ...labels }, record, "would be");
   const has = `It has this id and this photograph: ${dotted(diagnosisOf(record), factsOf(record))}.`;
   const agreed = await ask({
     title: "This case is stored already",
     text: [has, ...changes].join(" "),
     verb: changes.length ? "Change its labels" : "Use that case",
-    act: (signal) => changes.length && correct(stored, labels, signal),
+    act: (signal) => changes.length && stored.correct(labels, signal),
   });
   return agreed && (changes.length ? "was corrected" : "is as it was");
 }

@@ -1,16 +1,17 @@
 // One stored case: look at it, correct it, or delete it.
 
 import { call } from "../base/api.js";
-import { button, form, notice, submit } from "../base/controls.js";
+import { button, form, hint, notice, submit } from "../base/controls.js";
 import { ask, useDraft } from "../base/dialogs.js";
 import { useAction } from "../base/hooks.js";
-import { closeDialog } from "../base/place.js";
+import { closeDialog, go } from "../base/place.js";
 import { h } from "../base/preact.js";
 import { mayWrite, refresh } from "../base/session.js";
 import { StoredCase, listCases, useSubject } from "../base/subjects.js";
 import { toast, warn } from "../base/toasts.js";
-import { counted, diagnosisOf, tidy } from "../base/words.js";
+import { capitalized, counted, diagnosisOf, standingOf, tidy } from "../base/words.js";
 import { searchCase } from "../search/searches.js";
+import { visitsPlace } from "../visits/patient-view.js";
 import { differences, editedLabels, labelFields } from "./labels.js";
 import { PictureDialog } from "./picture-dialog.js";
 
@@ -21,7 +22,7 @@ export function CaseDialog({ id }) {
   const saving = useAction(async (signal) => {
     if (!draft.value) return close();
     const labels = editedLabels(stored.record, edits);
-    const record = await correct(stored, labels, signal);
+    const record = await stored.correct(labels, signal).catch(explainStale);
     draft.drop();
     close();
     await refresh();
@@ -41,7 +42,7 @@ export function CaseDialog({ id }) {
       verb: "Delete case",
       kind: "danger",
       act: async (signal) => {
-        await call("DELETE", stored.path(), null, { signal });
+        await call("DELETE", stored.path() + stored.guard, null, { signal }).catch(explainStale);
         draft.drop();
         close();
         await refresh();
@@ -57,6 +58,7 @@ export function CaseDialog({ id }) {
     PictureDialog,
     { label: id, loaded, onclose: leaveFor(close) },
     button("Find similar cases", findSimilar, { glyph: "search", class: "primary large" }),
+    stored && whoseLinks(stored.record, draft),
     news.length > 0 &&
       notice("warning", "Someone else has just changed this case. ", news.join(" ")),
     stored &&
@@ -72,14 +74,20 @@ export function CaseDialog({ id }) {
   );
 }
 
-/** Resolve to the corrected case. It is refused if the case has changed since `stored` was read. */
-export async function correct(stored, labels, signal) {
-  const now = await call("GET", stored.path(), null, { signal });
-  if (differences(now, stored.record).length) {
-    await refresh();
-    throw new Error("Someone else changed this case first. Check it, and save again.");
-  }
-  return call("PATCH", stored.path(), labels, { signal });
+function whoseLinks(record, draft) {
+  const place = mayWrite() && visitsPlace(record);
+  const show = async () => (await draft.mayLeave()) && go(place);
+  const label = record.patient_id ? "This patient’s lesions" : "This lesion’s visits";
+  return [
+    standingOf(record) && hint(capitalized(standingOf(record))),
+    place && button(label, show),
+  ];
+}
+
+async function explainStale(error) {
+  if (error.kind !== "stale") throw error;
+  await refresh();
+  throw new Error("Someone else changed this case first. Check it, and try again.");
 }
 
 /** Say what came of a correction, and return whether anything did. */
@@ -95,13 +103,13 @@ function tell(record, earlier, { diagnosis }) {
 }
 
 async function offerToOthers(record) {
-  const { lesion_id: lesion, diagnosis } = record;
+  const { lesion_id: lesion, patient_id: patient, diagnosis } = record;
   if (!lesion) return;
-  const { cases } = await listCases({ lesion_id: lesion }).catch((error) => {
+  const { cases } = await listCases({ lesion_id: lesion, patient_id: patient }).catch((error) => {
     warn(`Check the other pictures of lesion ${lesion}: they could not be read. ${error.message}`);
     return { cases: [] };
   });
-  let others = cases.filter((one) => one.diagnosis !== diagnosis);
+  let others = cases.filter((one) => one.patient_id === patient && one.diagnosis !== diagnosis);
   if (!others.length) return;
   const names = others.map((one) => `${one.id} (${diagnosisOf(one)})`).join(", ");
   const pictures = counted(others.length, "other picture");
@@ -112,7 +120,7 @@ async function offerToOthers(record) {
     refusal: "Only this picture",
     act: async (signal) => {
       for (const one of others) {
-        await correct(new StoredCase(one), { diagnosis }, signal);
+        await new StoredCase(one).correct({ diagnosis }, signal).catch(explainStale);
         others = others.slice(1);
       }
       await refresh();

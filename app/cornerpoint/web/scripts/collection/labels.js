@@ -1,36 +1,44 @@
 // A case's labels as fields. `edits` has the text of those that were changed: by name, and for
 // metadata by `metadata.` and its key.
 
-import { field, input, suggestions } from "../base/controls.js";
+import { field, input, select, suggestions } from "../base/controls.js";
 import { h } from "../base/preact.js";
 import { collection } from "../base/session.js";
-import { labelOf, valueText } from "../base/words.js";
+import { USUAL_METADATA, labelOf, valueText } from "../base/words.js";
 
 const METADATA = "metadata.";
-const USUAL_METADATA = ["age", "sex", "site"];
+const CONFIRMATIONS = [
+  ["", "Not known"],
+  ["yes", "Yes"],
+  ["no", "No"],
+];
 const LABELS = {
   diagnosis: ["Diagnosis", { list: "diagnoses" }],
-  lesion_id: ["Lesion id", { placeholder: "Shared by all pictures of one lesion" }],
+  confirmed: ["Confirmed by histopathology", { choices: CONFIRMATIONS }],
+  patient_id: ["Patient id", { placeholder: "Not a name" }],
+  lesion_id: ["Lesion id", { title: "Shared by all pictures of one lesion of the patient" }],
+  taken: ["Taken on", { type: "date", max: "9999-12-31" }],
 };
 export const NO_LABELS = { metadata: {} };
 
 const isEditable = (value) => ["string", "number", "undefined"].includes(typeof value);
 
-export function textOf(record, name) {
+function textOf(record, name) {
   const value = name.startsWith(METADATA)
     ? record.metadata[name.slice(METADATA.length)]
     : record[name];
-  return String(value ?? "");
+  return valueText(value ?? "");
 }
 
 /** `onedits` gets all edits, without those that are as the record has them. */
 export function labelFields(record, edits, onedits) {
-  const control = (name, label, attributes) => {
+  const control = (name, label, { choices, ...attributes }) => {
     const ontext = (text) => {
       const { [name]: _, ...others } = edits;
       onedits(text === textOf(record, name) ? others : { ...others, [name]: text });
     };
     const text = edits[name] ?? textOf(record, name);
+    if (choices) return field(label, select(choices, text, ontext));
     return field(label, input(text, ontext, { maxlength: 256, ...attributes }));
   };
   const { metadata } = record;
@@ -43,8 +51,10 @@ export function labelFields(record, edits, onedits) {
     });
   const fact = (key) => [h("dt", {}, key), h("dd", {}, valueText(metadata[key]))];
   const fixed = keys.filter((key) => !isEditable(metadata[key] ?? undefined));
+  const own = Object.entries(LABELS).map(([name, [label, more]]) => control(name, label, more));
   return [
-    Object.entries(LABELS).map(([name, [label, attributes]]) => control(name, label, attributes)),
+    own.slice(0, 2),
+    h("div", { class: "halves" }, own.slice(2)),
     h("div", { class: "halves" }, keys.filter((key) => !fixed.includes(key)).map(metadataField)),
     fixed.length > 0 && h("dl", { class: "facts" }, fixed.map(fact)),
     suggestions("diagnoses", Object.keys(collection().diagnoses)),
@@ -61,7 +71,7 @@ export function editedLabels(record, edits) {
   const [labels, metadata] = [{}, new Map(Object.entries(record.metadata))];
   for (const [name, typed] of Object.entries(edits)) {
     const [text, key] = [typed.trim(), name.slice(METADATA.length)];
-    if (name in LABELS) labels[name] = text || null;
+    if (name in LABELS) labels[name] = text ? (name === "confirmed" ? text === "yes" : text) : null;
     if (!name.startsWith(METADATA)) continue;
     if (text) metadata.set(key, isNumeric(record, key) ? Number(text) : text);
     else metadata.delete(key);

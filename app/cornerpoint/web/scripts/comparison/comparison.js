@@ -9,11 +9,12 @@ import { collection, mayWrite } from "../base/session.js";
 import { state } from "../base/state.js";
 import { useSubject } from "../base/subjects.js";
 import { aspectsOf } from "../base/traits.js";
-import { diagnosisOf, dotted, factsOf, idsOf } from "../base/words.js";
+import { diagnosisOf, dotted, factsOf, idsOf, standingOf } from "../base/words.js";
 import { Viewer, outlineToggle, regionMarks, useOutline, usePicture } from "../pictures/viewer.js";
 import { useZoom, zoomButtons } from "../pictures/zoom.js";
 import { VOTE_KEYS, castVote, voteButtons } from "../search/voting.js";
 import { explanation, useDiagrams } from "./explanation.js";
+import { likenessPanel, spotlight, useLikeness } from "./likeness.js";
 
 export function Comparison({ subject, result, rank }) {
   const { neighbors } = result;
@@ -25,6 +26,9 @@ export function Comparison({ subject, result, rank }) {
   const aspects = aspectsOf(collection(), result, neighbor);
   const diagrams = useDiagrams(subjects, aspects);
   const [explains, setExplains] = useState(true);
+  const [likeness, large] = [useLikeness(subjects), useState(false)];
+  const maps = explains && large[0] && likeness?.value;
+  const network = likeness && likenessPanel(likeness, pictures, large);
 
   const step = (by) => amend({ compare: neighbors.at((rank + by) % neighbors.length).id });
   const pair = useKeys((key, { repeat }) => {
@@ -42,6 +46,7 @@ export function Comparison({ subject, result, rank }) {
       h(
         Viewer,
         { label, picture, outline, zoom, gestures: "pans", kind: kindOf(side) },
+        maps && spotlight(maps[kind], `large-${kind}`),
         regionMarks(region, picture.value?.aspect),
       ),
       h("figcaption", {}, caption),
@@ -90,10 +95,10 @@ export function Comparison({ subject, result, rank }) {
         "case",
         "The case",
         h("strong", { class: "legend" }, diagnosisOf(neighbor)),
-        h("small", {}, dotted(idsOf(neighbor), factsOf(neighbor))),
+        h("small", {}, dotted(standingOf(neighbor), idsOf(neighbor), factsOf(neighbor))),
         mayWrite() && textButton("Correct…", correct),
       ),
     ),
-    explains && explanation(neighbor, aspects, diagrams, pictures),
+    explains && explanation(neighbor, aspects, diagrams, pictures, network),
   );
 }

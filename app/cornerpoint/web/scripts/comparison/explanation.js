@@ -12,10 +12,10 @@ import { structures, useStructure } from "./structures.js";
 /** Load the diagrams of two `subjects`, and match those of the `chosen` one among their `traits`. */
 export function useDiagrams(subjects, aspects) {
   const [picked, pick] = useState(null); // It stays from case to case.
-  const load = () => subjects[1] && Promise.all(subjects.map((one) => one.diagrams()));
+  const load = () => subjects.every(Boolean) && Promise.all(subjects.map((one) => one.diagrams()));
   const keys = subjects.map((one) => one?.key);
   const loaded = useLoad(load, keys);
-  const both = loaded.value;
+  const both = loaded.value || null;
   const isInBoth = ({ diagram }) => diagram && both?.every((all) => Object.hasOwn(all, diagram));
   const traits = aspects.flatMap((group) => group.traits).filter(isInBoth);
   const telling = traits.toSorted((a, b) => pull(b) - pull(a))[0]?.diagram;
@@ -25,13 +25,10 @@ export function useDiagrams(subjects, aspects) {
   return { loaded, traits, chosen, pick, matched, structure };
 }
 
-export function explanation(neighbor, aspects, diagrams, pictures) {
-  const { loaded, traits, chosen, pick, matched, structure } = diagrams;
-  const { point, pair, choose } = structure;
-  const legend = (kind, text) => h("span", { class: kind }, h("span", { class: "legend" }, text));
-  const choices = traits.map(({ diagram, label }) => [diagram, label]);
+/** `network` is the panel of the image network, where there is one. */
+export function explanation(neighbor, aspects, diagrams, pictures, network) {
+  const { loaded, traits, chosen, pick, structure } = diagrams;
   const names = traits.map(({ diagram }) => diagram);
-  const ringed = point?.partner ? pair : [point].filter(Boolean);
   return h(
     "div",
     { class: loaded.value && !chosen ? "explanation without-diagrams" : "explanation" },
@@ -56,25 +53,36 @@ export function explanation(neighbor, aspects, diagrams, pictures) {
         shareTable(aspects, names, chosen, pick),
       ),
     ),
-    h(
-      "section",
-      { class: "diagrams" },
-      h(
-        "div",
-        { class: "toolbar" },
-        h("h3", {}, "Diagrams of"),
-        h(
-          "span",
-          { class: "chooser" },
-          select(choices, chosen, pick, { "aria-label": "Diagram", disabled: !chosen }),
-        ),
-        legend("query", "Query"),
-        legend("case", "Case"),
-      ),
-      h(DiagramPlot, { sides: matched.value?.sides, chosen: ringed, onchoose: choose }),
-      h("div", { class: "hint" }, failure(loaded) ?? failure(matched) ?? note(diagrams)),
-    ),
+    network,
+    diagramPanel(diagrams, ["Query", "Case"]),
     structures(structure, pictures),
+  );
+}
+
+/** `names` are those of the two subjects. */
+export function diagramPanel(diagrams, names) {
+  const { loaded, traits, chosen, pick, matched, structure } = diagrams;
+  const { point, pair, choose } = structure;
+  const legend = (kind, text) => h("span", { class: kind }, h("span", { class: "legend" }, text));
+  const choices = traits.map(({ diagram, label }) => [diagram, label]);
+  const ringed = point?.partner ? pair : [point].filter(Boolean);
+  return h(
+    "section",
+    { class: "diagrams" },
+    h(
+      "div",
+      { class: "toolbar" },
+      h("h3", {}, "Diagrams of"),
+      h(
+        "span",
+        { class: "chooser" },
+        select(choices, chosen, pick, { "aria-label": "Diagram", disabled: !chosen }),
+      ),
+      legend("query", names[0]),
+      legend("case", names[1]),
+    ),
+    h(DiagramPlot, { sides: matched.value?.sides, chosen: ringed, onchoose: choose }),
+    h("div", { class: "hint" }, failure(loaded) ?? failure(matched) ?? note(diagrams)),
   );
 }
 

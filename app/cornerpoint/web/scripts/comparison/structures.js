@@ -29,6 +29,7 @@ export function useStructure(subjects, diagram, sides) {
     tour,
     point,
     other,
+    isPicked: point === picked?.point,
     pair,
     regions,
     choose: (chosen) => pick({ tour, point: chosen }),

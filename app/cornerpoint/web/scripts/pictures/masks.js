@@ -54,9 +54,10 @@ function areaOf(polygon) {
 
 /** Store a case's `mask`, so that it can be taken back. After `signal` aborts, the case has its old one. */
 export async function saveMask(stored, mask, signal) {
-  const earlier = await call("GET", stored.path("mask"), null, { signal });
+  const earlier = await call("GET", stored.path("mask"));
+  if (signal.aborted) return;
   // A request that has left cannot be called back, so it is undone instead.
-  await call("PUT", stored.path("mask"), multipart({ mask }));
+  await call("PUT", stored.path("mask") + stored.guard, multipart({ mask }));
   update({ earlierMask: { pictureKey: stored.pictureKey, mask: earlier } });
   if (signal.aborted) await restoreMask(stored);
   else await refresh();

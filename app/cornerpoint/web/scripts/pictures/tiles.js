@@ -4,7 +4,7 @@ import { useLoad, useUrl } from "../base/hooks.js";
 import { icon } from "../base/icons.js";
 import { h, useState } from "../base/preact.js";
 import { StoredCase } from "../base/subjects.js";
-import { diagnosisOf } from "../base/words.js";
+import { diagnosisOf, ownerOf } from "../base/words.js";
 
 /** A grid of larger photographs would take a tablet's whole memory. */
 const SHARPENED_PIXELS = 4e6;
@@ -40,7 +40,7 @@ export function caption(record, ...lines) {
 }
 
 /** `onopen` gets a case's id. */
-export function tiles(label, records, onopen) {
+export function tiles(label, records, onopen, linesOf = (one) => [one.id, ownerOf(one)]) {
   const tile = (record) =>
     h(
       "li",
@@ -49,7 +49,7 @@ export function tiles(label, records, onopen) {
         "button",
         { type: "button", class: "tile", onclick: () => onopen(record.id) },
         h(Thumbnail, { stored: new StoredCase(record) }),
-        caption(record, record.id),
+        caption(record, ...linesOf(record)),
       ),
     );
   const attributes = { class: "tiles", "aria-label": label, style: tileShape(records) };

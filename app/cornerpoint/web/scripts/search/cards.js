@@ -6,7 +6,7 @@ import { openDialog } from "../base/place.js";
 import { h, useLayoutEffect, useRef } from "../base/preact.js";
 import { state } from "../base/state.js";
 import { storedCase, useSubject } from "../base/subjects.js";
-import { factsOf, idsOf } from "../base/words.js";
+import { factsOf, idsOf, standingOf } from "../base/words.js";
 import { Thumbnail, caption, tileShape } from "../pictures/tiles.js";
 import { search } from "./searches.js";
 import { VOTE_KEYS, castVote, refine, voteButtons } from "./voting.js";
@@ -62,7 +62,7 @@ function Card({ subject, id, neighbor, rank, isNew }) {
           isNew && h("span", { class: "badge new" }, "New"),
           h("span", { class: "badge invitation" }, "Compare", icon("forward")),
         ),
-      caption(record, factsOf(record), idsOf(record)),
+      caption(record, standingOf(record), factsOf(record), idsOf(record)),
     ),
     voteButtons(subject, id),
   );

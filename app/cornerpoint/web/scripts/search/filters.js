@@ -1,90 +1,133 @@
-// Narrowing a search by diagnosis and metadata.
+// Narrowing a search by diagnosis, patient, date and metadata.
 
-import { LateInput, button, chip, failure, field, loading, select } from "../base/controls.js";
+import { call, parameters, route } from "../base/api.js";
+import {
+  LateInput,
+  button,
+  chip,
+  failure,
+  field,
+  loading,
+  select,
+  suggestions,
+} from "../base/controls.js";
 import { useLoad } from "../base/hooks.js";
 import { h } from "../base/preact.js";
 import { collection, diagnosedCount, revision } from "../base/session.js";
-import { labelOf, valueText } from "../base/words.js";
-import { surroundings } from "./answers.js";
+import { USUAL_METADATA, labelOf, valueText } from "../base/words.js";
 import { NO_FILTERS, changeSearch, search } from "./searches.js";
 
 const FIELDS = 12;
+/** Past this many values, one is typed, with the commonest as suggestions. */
+const LISTED_VALUES = 300;
 
 const change = (changes) => changeSearch({ filters: { ...search().filters, ...changes } });
 
-export function Filters({ subject }) {
-  const { filters } = search();
-  const nearby = useLoad(() => surroundings(subject), [], revision());
+export function Filters() {
+  const [{ filters }, { name, count }] = [search(), collection()];
+  const path = route(name, "metadata") + parameters({ limit: LISTED_VALUES });
+  const metadata = useLoad(() => call("GET", path), [], revision());
   const diagnosed = diagnosedCount(collection());
-  const diagnosis = (name) => {
-    const others = filters.diagnoses.filter((other) => other !== name);
-    const choose = (isChosen) => change({ diagnoses: isChosen ? [...others, name] : others });
-    return chip(name, filters.diagnoses.includes(name), choose);
+  const text = (label, part, placeholder) => {
+    const ontext = (typed) => change({ [part]: typed });
+    return field(
+      label,
+      h(LateInput, { value: filters[part], ontext, placeholder, maxlength: 256 }),
+    );
   };
-  const names = [...new Set([...Object.keys(collection().diagnoses), ...filters.diagnoses])];
-  const leaveOut = { value: filters.leaveOut, ontext: (text) => change({ leaveOut: text }) };
+  const flag = (label, part) => chip(label, filters[part], (isOn) => change({ [part]: isOn }));
   return h(
     "div",
     { class: "filters stack", id: "filters" },
-    names.length > 0 &&
-      h(
-        "fieldset",
-        {},
-        h("legend", {}, "Diagnosis"),
-        h("div", { class: "row" }, names.map(diagnosis)),
-      ),
+    diagnosisChips(),
     h(
       "div",
       { class: "row conditions" },
-      valuesByField(nearby.value ?? [])
-        .slice(0, FIELDS)
-        .map(([name, values]) => condition(name, values)),
-      field(
-        "Leave out earlier visits of",
-        h(LateInput, { ...leaveOut, placeholder: "Case or lesion id", maxlength: 256 }),
-      ),
+      offered(metadata.value?.keys ?? []).map(condition),
+      bounds("Taken", "date", filters.taken, (taken) => change({ taken })),
+      text("Only of patient", "patient", "Any"),
+      text("Leave out earlier visits of", "leaveOut", "Case, lesion or patient id"),
+      flag("Only with histopathology", "confirmed"),
       diagnosed > 0 &&
-        diagnosed < collection().count &&
-        chip("Include cases without a diagnosis", filters.withUndiagnosed, (withUndiagnosed) =>
-          change({ withUndiagnosed }),
-        ),
+        diagnosed < count &&
+        flag("Include cases without a diagnosis", "withUndiagnosed"),
       button("Clear filters", () => change(NO_FILTERS), { class: "quiet" }),
     ),
-    nearby.pending && loading("Looking at the cases…"),
-    failure(nearby),
+    metadata.pending && loading("Looking at the cases…"),
+    failure(metadata),
   );
 }
 
-function valuesByField(cases) {
-  const fields = new Map();
-  for (const [name, value] of cases.flatMap(({ metadata }) => Object.entries(metadata))) {
-    if (typeof value !== "object") fields.set(name, (fields.get(name) ?? new Set()).add(value));
-  }
-  return [...fields]
-    .filter(([, values]) => values.size > 1)
-    .map(([name, values]) => [name, [...values]]);
+/** A family stands for all its diagnoses, which can then be chosen one by one. */
+function diagnosisChips() {
+  const chosen = search().filters.diagnoses;
+  const families = Object.entries(collection().families);
+  const isChosen = (names) => names.some((name) => chosen.includes(name));
+  const chipOf = (label, names) => {
+    const others = chosen.filter((name) => !names.includes(name));
+    const choose = (isOn) => change({ diagnoses: isOn ? [...others, ...names] : others });
+    return chip(label, isChosen(names), choose);
+  };
+  const row = (legend, chips) =>
+    chips.length > 0 &&
+    h("fieldset", {}, h("legend", {}, legend), h("div", { class: "row" }, chips));
+  const gone = chosen.filter((name) => !Object.hasOwn(collection().diagnoses, name));
+  const within = families
+    .map(([, { diagnoses }]) => diagnoses)
+    .filter((names) => names.length > 1 && isChosen(names));
+  return [
+    row(
+      "Diagnosis",
+      families.map(([family, { diagnoses }]) => chipOf(family, diagnoses)),
+    ),
+    row(
+      "In these words",
+      [...within.flat(), ...gone].map((name) => chipOf(name, [name])),
+    ),
+  ];
 }
 
-function condition(name, values) {
-  const [label, wanted] = [labelOf(name), new Map(search().filters.metadata).get(name)];
+function offered(keys) {
+  const isSet = ({ key }) => search().filters.metadata.some(([name]) => name === key);
+  const place = ({ key }) => [...USUAL_METADATA, key].indexOf(key);
+  return keys
+    .filter((one) => one.distinct > 1 || isSet(one))
+    .sort((a, b) => place(a) - place(b))
+    .filter((one, index) => index < FIELDS || isSet(one));
+}
+
+function condition({ key, distinct, values: counts }, index) {
+  const [label, values] = [labelOf(key), counts.map(({ value }) => value)];
+  const wanted = new Map(search().filters.metadata).get(key);
   const set = (value) => {
-    const others = search().filters.metadata.filter(([other]) => other !== name);
-    change({ metadata: value === null ? others : [...others, [name, value]] });
+    const others = search().filters.metadata.filter(([other]) => other !== key);
+    change({ metadata: value === null ? others : [...others, [key, value]] });
   };
   if (values.filter((value) => typeof value === "number").length > values.length / 2) {
-    const bound = (side, placeholder) => {
-      const ontext = (text) => {
-        const { [side]: _, ...bounds } = wanted ?? {};
-        if (text) bounds[side] = Number(text);
-        set(Object.keys(bounds).length ? bounds : null);
-      };
-      const named = { placeholder, "aria-label": `${label} ${placeholder}` };
-      return h(LateInput, { type: "number", step: "any", value: wanted?.[side], ontext, ...named });
-    };
-    const inputs = h("div", { class: "bounds" }, bound("gte", "from"), "–", bound("lte", "to"));
-    return h("fieldset", {}, h("legend", {}, label), inputs);
+    return bounds(label, "number", wanted, set);
+  }
+  if (distinct > values.length) {
+    const [list, ontext] = [`values-${index}`, (text) => set(text || null)];
+    const typed = h(LateInput, { value: wanted, ontext, list, placeholder: "Any" });
+    return [field(label, typed), suggestions(list, values)];
   }
   const choices = [...new Set([...values, wanted ?? []].flat())].sort();
   const labeled = choices.map((value) => [value, valueText(value)]);
   return field(label, select([[null, "Any"], ...labeled], wanted, set));
+}
+
+/** `type` is "number" or "date". `set` gets { gte, lte }, or null for neither. */
+function bounds(label, type, wanted, set) {
+  const bound = (side, placeholder) => {
+    const ontext = (text) => {
+      const { [side]: _, ...given } = wanted ?? {};
+      if (text) given[side] = type === "number" ? Number(text) : text;
+      set(Object.keys(given).length ? given : null);
+    };
+    const named = { placeholder, "aria-label": `${label} ${placeholder}` };
+    const limits = type === "number" ? { step: "any" } : { max: "9999-12-31" };
+    return h(LateInput, { type, value: wanted?.[side], ontext, ...named, ...limits });
+  };
+  const inputs = h("div", { class: "bounds" }, bound("gte", "from"), "–", bound("lte", "to"));
+  return h("fieldset", {}, h("legend", {}, label), inputs);
 }

@@ -5,9 +5,9 @@ import { button, notice, textButton } from "../base/controls.js";
 import { useLoad } from "../base/hooks.js";
 import { openDialog } from "../base/place.js";
 import { h } from "../base/preact.js";
-import { mayWrite, revision } from "../base/session.js";
+import { mayAdd, mayWrite, revision } from "../base/session.js";
 import { storedCase } from "../base/subjects.js";
-import { diagnosisOf, dotted, factsOf } from "../base/words.js";
+import { diagnosisOf, dotted, factsOf, ownerOf, standingOf } from "../base/words.js";
 import { outlineButtons, outlineWarnings } from "../pictures/outline-tools.js";
 import { Viewer, useOutline, usePicture } from "../pictures/viewer.js";
 import { useZoom } from "../pictures/zoom.js";
@@ -22,7 +22,7 @@ export function QueryPanel({ subject }) {
   const [picture, outline, zoom] = [usePicture(subject), useOutline(subject), useZoom()];
   const copy = useLoad(() => token && storedCopy(subject), [token], revision()).value;
   const labels = record
-    ? dotted(diagnosisOf(record), record.lesion_id && `lesion ${record.lesion_id}`, factsOf(record))
+    ? dotted(diagnosisOf(record), standingOf(record), ownerOf(record), factsOf(record))
     : !copy && "Not stored";
   const add = () => openDialog({ add: token });
   return h(
@@ -40,7 +40,7 @@ export function QueryPanel({ subject }) {
       "div",
       { class: "row" },
       outlineButtons(subject, picture, outline),
-      token && outline.value && mayWrite() && button("Add case…", add, { glyph: "plus" }),
+      token && outline.value && mayAdd() && button("Add case…", add, { glyph: "plus" }),
       record && mayWrite() && button("Correct…", () => openDialog({ open: record.id })),
     ),
     h(

@@ -45,17 +45,10 @@ export function failedSearch({ error, retry }, subject) {
 export function remarks({ unrefined, result, filters, leftOut }) {
   const isFiltered = filterCount(filters) > 0;
   return [
-    filters.leaveOut && leftOutRemark(filters.leaveOut, leftOut),
+    leftOut &&
+      (leftOut.query || leftOut.filter ? hint(leftOut.words) : notice("error", leftOut.words)),
     result.neighbors.length ? unusualRemark(unrefined, isFiltered) : emptiness(isFiltered),
   ];
-}
-
-function leftOutRemark(text, leftOut) {
-  if (!leftOut) {
-    return notice("error", `There is no such lesion or case as “${text}”, so nothing is left out.`);
-  }
-  const { id, lesion_id: lesion } = leftOut;
-  return hint(lesion ? `All pictures of lesion ${lesion} are left out.` : `${id} is left out.`);
 }
 
 function emptiness(isFiltered) {

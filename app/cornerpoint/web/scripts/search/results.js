@@ -2,7 +2,7 @@
 
 import { button, loading, select } from "../base/controls.js";
 import { useLeaving } from "../base/hooks.js";
-import { closeDialog, go } from "../base/place.js";
+import { closeDialog, go, openDialog } from "../base/place.js";
 import { h, useLayoutEffect, useRef, useState } from "../base/preact.js";
 import { collection, diagnosedCount } from "../base/session.js";
 import { state } from "../base/state.js";
@@ -16,9 +16,10 @@ import { Filters } from "./filters.js";
 import { failedSearch, remarks } from "./remarks.js";
 import { QueryPanel } from "./query-panel.js";
 import { refineBar } from "./refine-bar.js";
+import { Report } from "./report.js";
 import { changeSearch, filterCount, search, searchName } from "./searches.js";
 import { tally } from "./tally.js";
-import { lessonState } from "./teaching.js";
+import { followSubject, lessonState } from "./teaching.js";
 import { weights } from "./weights.js";
 
 const LIMITS = [6, 10, 24, 48];
@@ -49,6 +50,7 @@ export function Results() {
     closeDialog("compare");
     if (answer) toast(`${place.compare} is no longer among the nearest cases.`);
   }, [isComparedLost]);
+  useLayoutEffect(() => void (subject && followSubject(subject)), [subject?.key]);
   useUnsavedWarning();
 
   const toolbar = h(
@@ -71,6 +73,10 @@ export function Results() {
       (count) => changeSearch({ limit: count }),
       { "aria-label": "How many cases" },
     ),
+    button("Report", () => openDialog({ dialog: "report" }), {
+      glyph: "report",
+      disabled: !neighbors.length,
+    }),
     button("New search", () => go({ view: "search" }), { glyph: "search" }),
   );
   const findings = neighbors.length > 0 && [
@@ -97,7 +103,7 @@ export function Results() {
       h(
         "div",
         { class: "scroller", ref: scroller },
-        subject && showsFilters && h(Filters, { subject }),
+        subject && showsFilters && h(Filters),
         h(
           "div",
           { class: "state stack" },
@@ -108,6 +114,7 @@ export function Results() {
       ),
       neighbors.length > 0 && refineBar(subject),
     ),
+    place.dialog === "report" && answer && h(Report, { subject, answer }),
     rank >= 0 && h(Comparison, { subject, result: answer.result, rank }),
   );
 }

@@ -9,8 +9,12 @@ export const NO_FILTERS = {
   diagnoses: [],
   /** Pairs of a key and its condition, as the service takes it. */
   metadata: [],
-  /** The id of a case or a lesion that is left out, as it was typed. */
+  /** The id of a case, a lesion or a patient that is left out, as it was typed. */
   leaveOut: "",
+  patient: "",
+  /** Bounds of the date, as the service takes them. */
+  taken: null,
+  confirmed: false,
   withUndiagnosed: false,
 };
 const NEW_SEARCH = {
@@ -73,6 +77,7 @@ export function hasFreshVotes() {
   return !areSameVotes(search().votes, search().applied);
 }
 
-export function filterCount({ diagnoses, metadata, leaveOut }) {
-  return metadata.length + [diagnoses.length, leaveOut].filter(Boolean).length;
+export function filterCount({ diagnoses, metadata, leaveOut, patient, taken, confirmed }) {
+  const others = [diagnoses.length, leaveOut, patient, taken, confirmed];
+  return metadata.length + others.filter(Boolean).length;
 }

@@ -1,11 +1,12 @@
 // Keeping the chosen profile in step with a search's votes.
 
-import { call, route } from "../base/api.js";
+import { call, ifFound, route } from "../base/api.js";
 import { collection } from "../base/session.js";
 import { state } from "../base/state.js";
 import { warn } from "../base/toasts.js";
 import { areSameVotes, changeSearch, search, searchName } from "./searches.js";
 
+const PATIENCE_MS = 60_000;
 /** Votes are saved in the order in which they were cast. */
 let saved = Promise.resolve();
 
@@ -52,24 +53,40 @@ export function teach(subject) {
   if (!profile) return;
   changeLesson(name, lesson, { wanted: votes });
   const isWanted = () => search(name).lessons[lesson]?.wanted === votes;
-  const send = (query, some) =>
-    call(
-      "POST",
-      route(subject.collection, "feedback"),
-      { ...query, votes: some, profile, limit: 1 },
-      { secret },
-    );
+  const post = (steps, body) =>
+    call("POST", route(subject.collection, ...steps), body, {
+      secret,
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+  const note = (changes) => secret === state.secret && changeLesson(name, lesson, changes);
   const save = async () => {
-    if (!isWanted()) return;
-    const query = await subject.query();
-    if (votes.length) await send(query, votes);
-    if (secret === state.secret) changeLesson(name, lesson, { query, votes });
+    // After Lock the search is forgotten, and what is left of its votes is still sent.
+    const { query: earlier, sent = [] } = search(name).lessons[lesson] ?? {};
+    if (secret === state.secret && !isWanted()) return;
+    const [query, ids] = [await subject.query(), votes.map(({ id }) => id)];
+    const isSameQuery = JSON.stringify(query) === JSON.stringify(earlier);
+    const takenBack = sent.filter((id) => !isSameQuery || !ids.includes(id));
+    if (takenBack.length) {
+      await ifFound(post(["profiles", profile, "withdraw"], { ...earlier, ids: takenBack }));
+    }
+    note({ query, sent: ids }); // First, since they may arrive though no answer does.
+    if (votes.length) await post(["feedback"], { ...query, votes, profile, limit: 1 });
+    note({ votes, subject: subject.key });
   };
   saved = saved.then(save).catch((error) => {
     if (!isWanted()) return;
     changeLesson(name, lesson, { wanted: null });
     warn(`Your votes were not saved to ${profile}. ${error.message}`);
   });
+}
+
+/**
+ * A profile holds votes by what was measured, so they move with a new outline or a new case. Those
+ * that a reload cut off are sent again.
+ */
+export function followSubject(subject) {
+  const taughtOn = search().lessons[lessonName()]?.subject;
+  if ((taughtOn && taughtOn !== subject.key) || lessonState() === "saving") teach(subject);
 }
 
 /** After the profile was reset, every search starts from its new weights. */
