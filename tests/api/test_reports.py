@@ -10,6 +10,8 @@ from PIL import Image
 
 from cornerpoint.errors import InvalidError, NotFoundError
 from cornerpoint.imaging.synthetic import synthetic_lesion
+from cornerpoint.shares import percent
+from tests.planted import mixture, store_mixture
 
 IMAGE, MASK, _ = synthetic_lesion(1000)
 BY_CASE = {"case_id": "synthetic-001"}
@@ -104,6 +106,35 @@ def test_it_shows_what_feedback_would_and_teaches_no_profile(client, http, small
     assert "weights of the profile ana" in page
 
 
+def test_the_evidence_and_the_warnings_are_those_of_the_search_whatever_the_votes(demo, name):
+    cases = store_mixture(demo, name, mixture(300, 0)[0])
+    near, far = ({"vectors": {"x": [x], "y": [0.0]}} for x in (1.5, 60.0))
+    result = demo.search(name, **near)
+    assert "malignant" in result["evidence"]
+    for votes in ([], [{"id": cases[0]["id"], "vote": 3}]):
+        text = text_of(demo.report(name, **near, votes=votes))
+        assert result["evidence_note"] in text
+        for family, own in result["evidence"].items():
+            share, low, high, base = (
+                percent(own[k]) for k in ("share", "low", "high", "base_rate")
+            )
+            assert f"{family} {share} {low} to {high} {base}" in text
+
+    result, text = demo.search(name, **far), text_of(demo.report(name, **far))
+    assert result["evidence"] is None
+    assert "Base rate" not in text
+    assert result["evidence_note"] in text
+    assert f"{result['warnings'][0]['title']} {result['warnings'][0]['message']}" in text
+
+
+def test_a_doubtful_outline_is_warned_of(demo):
+    corner, mask = Image.new("L", (512, 384)), io.BytesIO()
+    corner.paste(255, (0, 0, 90, 90))
+    corner.save(mask, "PNG")
+    (warning,) = demo.search_image("demo", IMAGE, mask.getvalue())["picture"]["warnings"]
+    assert warning in text_of(demo.report_image("demo", IMAGE, mask.getvalue()))
+
+
 def test_every_part_of_a_filter_is_stated(demo):
     wanted = {
         "family": ["nevus", "melanoma"],
@@ -138,7 +169,7 @@ def test_text_stays_text_and_other_patients_stay_unnamed(client, name):
     page = client.report(name, case_id="query" + markup, **query)
     assert "<b>" not in page
     assert not re.search("secret|1999-12", page)
-    for phrase in (f"own{markup}", "2024-03-01", f"1. {markup} †", f"age 45, {markup}"):
+    for phrase in (f"own{markup}", "2024-03-01", f"1. {markup} *", f"age 45, {markup}"):
         assert phrase in text_of(page)
 
 

@@ -8,7 +8,6 @@ import typer
 from cornerpoint import limits
 from cornerpoint.cli.columns import aligned
 from cornerpoint.cli.kept_diagrams import kept_diagrams
-from cornerpoint.cli.scoring.tables import percent
 from cornerpoint.cli.terminal import plain
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import InvalidError, located
@@ -18,6 +17,7 @@ from cornerpoint.ingest.dimensions import settle_dimensions
 from cornerpoint.ingest.folders import is_picture
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.text import read_bytes
+from cornerpoint.shares import percent
 
 _SHOWN_METADATA = ("age", "sex", "site")
 _EVIDENCE_KEYS = ("share", "low", "high", "base_rate")

@@ -38,7 +38,7 @@ def report_search(
 ) -> Response:
     """A search, with or without votes, as one printable HTML file that has no script.
 
-    It takes what `search` or `feedback` takes. Nothing is stored, and no profile is taught.
+    It takes what `search` or `feedback` takes. The file is not stored, and no profile is taught.
     """
     return PageOfCases(*reporting.of_query(service, name, query))
 

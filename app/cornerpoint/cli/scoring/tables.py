@@ -230,11 +230,6 @@ def undo_text(was_fitted: bool, collection: Json) -> str:
     return f"Undid the latest fit. The weights are {earlier}."
 
 
-def percent(share: float) -> str:
-    """Rounding must not turn unlikely into impossible, nor likely into certain."""
-    return "<1%" if share < 0.01 else ">99%" if share > 0.99 else f"{share:.0%}"
-
-
 def _filtered(wanted: Json | None) -> str:
     text = json.dumps(wanted, ensure_ascii=False)
     shown = text if len(text) <= _FILTER_LENGTH else f"{text[:_FILTER_LENGTH]}…"

@@ -18,6 +18,7 @@ from cornerpoint.schemas.collections import Collection
 from cornerpoint.schemas.reports import ReportQuery
 from cornerpoint.schemas.search import Result
 from cornerpoint.services.reports import wording
+from cornerpoint.shares import percent
 
 
 class Report(NamedTuple):
@@ -47,7 +48,7 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"jpeg": _jpeg, "embedded": _embedded, "path": _path}
+    environment.filters |= {"jpeg": _jpeg, "embedded": _embedded, "path": _path, "percent": percent}
     return environment.get_template("report.html")
 
 

@@ -72,11 +72,9 @@ def _rendered(
     picture: Picture | None,
 ) -> Rendered:
     target, thumbnails = service.target(name), {}
-    for neighbor in result["neighbors"]:
+    for case_id in (neighbor["id"] for neighbor in result["neighbors"]):
         with suppress(NotFoundError):  # It was stored without a photograph.
-            thumbnails[neighbor["id"]] = stored_part(service, target, neighbor["id"], "thumbnail")[
-                1
-            ]
+            _, thumbnails[case_id] = stored_part(service, target, case_id, "thumbnail")
     collection, made = collections.read(service, name), datetime.now().astimezone()
     page = render(Report(made, collection, query, result, case, lesion, picture, thumbnails))
     return page, [*result["neighbors"], *filter(None, [case])]
