@@ -49,7 +49,7 @@ def test_every_screen_is_accessible_and_fits(open_page, device):
     button(card(search(page), 0), "Not alike").click()
     button(refine(page), "Filter").click()
     assert_accessible(page)
-    for part in (".side .viewer", ".tally", ".refine-bar"):
+    for part in (".side .viewer", ".evidence", ".refine-bar"):
         expect(page.locator(part)).to_be_in_viewport(ratio=0.99)
     dialog = compare(page)
     dialog.locator("summary").first.click()
@@ -95,7 +95,12 @@ def test_a_tablet_shows_an_upright_photographs_warnings_and_the_whole_comparison
     button(trace(page, 0.5, 0.35, 0.1), "Add").click()
     button(trace(page, 0.5, 0.65, 0.1), "Use this outline").click()
     warning = settled(page).locator(".query .notice", has_text="2 separate parts")
-    for part in (warning, button(page, "Redraw"), page.locator(".tally"), card(page, 0)):
+    for part in (
+        warning,
+        button(page, "Redraw"),
+        page.locator(".findings h2").first,
+        card(page, 0),
+    ):
         expect(part).to_be_in_viewport(ratio=0.99)
 
     page.set_viewport_size({"width": 1024, "height": 768})

@@ -101,3 +101,21 @@ def test_two_visits_are_laid_over_each_other_or_said_not_to_align(open_page, dem
     dialog.get_by_label("Second visit").select_option("case-1")
     expect(dialog).to_contain_text("They could not be aligned")
     expect(dialog.locator(".viewer")).to_have_count(2)
+
+
+def test_a_patient_is_erased_after_a_question_that_says_what_goes(
+    open_page, demo, clinic, refusals
+):
+    refusals.add("404")
+    patient = f"of-{clinic}"  # Erasure reaches every collection.
+    for case in ("case-1", "case-2"):
+        demo.correct_case(clinic, case, patient_id=patient)
+    page = open_page(clinic)
+    button(open_case(page, "case-1"), "This patient’s lesions").click()
+    button(page, "Erase patient…").click()
+    expect(page.get_by_role("dialog")).to_contain_text(f"erases 2 cases in “{clinic}”")
+    assert demo.collection(clinic)["count"] == 6
+    button(page, "Erase patient").click()
+    told(page, "was erased: 2 cases")
+    expect(page.locator(".browse .tile")).to_have_count(4)
+    assert patient not in page.url

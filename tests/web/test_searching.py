@@ -1,10 +1,9 @@
-import io
 import re
 from collections import Counter
 
 import numpy as np
 import pytest
-from PIL import Image, ImageOps
+from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks.browsing import bring, button
@@ -29,15 +28,14 @@ from tests.web.steps import (
 
 
 def test_a_stored_case_gets_the_neighbors_and_the_tally_of_the_api(page, demo):
-    result, collection = demo.search("demo", case_id=QUERY), demo.collection("demo")
+    result = demo.search("demo", case_id=QUERY)
     assert shown(search(page)) == ids(result)
     expect(page.locator(".card [data-state=shown] img")).to_have_count(10)
     diagnoses = [neighbor["diagnosis"] for neighbor in result["neighbors"]]
     expect(page.locator(".card strong")).to_have_text(diagnoses)
-    assert sorted(rows(page.locator(".tally"))) == sorted(
-        [name, str(Counter(diagnoses)[name]), f"{count / collection['count']:.0%}"]
-        for name, count in collection["diagnoses"].items()
-    )
+    assert rows(page.locator(".tally")) == [
+        [n, str(c)] for n, c in Counter(diagnoses).most_common()
+    ]
     # A bar lies in its track, and not over the numbers beside it.
     assert page.locator(".bar").first.evaluate("b => getComputedStyle(b, '::before').left") == "0px"
     page.get_by_label("How many cases").select_option("6")
@@ -87,17 +85,6 @@ def test_cases_without_a_diagnosis_appear_only_when_asked_for(open_page, demo, c
     button(page, "Filter").click()
     page.get_by_label("Include cases without a diagnosis").check()
     assert "case-4" in shown(page)
-
-
-def test_a_warning_comes_only_when_nothing_is_similar(page):
-    warning = page.get_by_text("Nothing here is really similar")
-    bring(page, synthetic_lesion(1)[0])
-    assert shown(page)[0] == QUERY
-    expect(warning).to_be_hidden()
-    red, green, blue = Image.open(io.BytesIO(PHOTOGRAPH)).split()
-    bring(page, png(Image.merge("RGB", (ImageOps.posterize(blue, 2), red, green))))
-    expect(warning).to_be_visible()
-    assert_accessible(page)
 
 
 def test_errors_say_what_to_do_next(page, refusals):

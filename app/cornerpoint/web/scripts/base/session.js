@@ -71,9 +71,9 @@ function usual() {
 }
 
 export async function unlock(secret) {
-  const { role } = await call("GET", "access", null, { secret });
+  const { role, profile } = await call("GET", "access", null, { secret });
   if (!role) throw new Error("This key is unknown, or was revoked. Check it and try again.");
-  update({ secret, lockMark: localStorage.getItem(LOCK_MARK), refusedKey: false });
+  update({ secret, profile, lockMark: localStorage.getItem(LOCK_MARK), refusedKey: false });
   await refresh();
 }
 

@@ -8,6 +8,7 @@ export function capitalized(text) {
 }
 
 export function percent(share) {
+  if (share < 1 && share >= 0.995) return ">99%";
   return share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`;
 }
 

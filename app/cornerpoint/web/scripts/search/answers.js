@@ -2,6 +2,7 @@
 
 import { call, ifFound, route } from "../base/api.js";
 import { useLoad } from "../base/hooks.js";
+import { useLayoutEffect, useState } from "../base/preact.js";
 import { collection, diagnosedCount, revision } from "../base/session.js";
 import { state } from "../base/state.js";
 import { warn } from "../base/toasts.js";
@@ -9,6 +10,9 @@ import { listed } from "../base/words.js";
 import { leavingOut, patientNamed } from "./leaving-out.js";
 import { changeSearch, search, searchName } from "./searches.js";
 import { lessonName, startingWeights } from "./teaching.js";
+
+/** How soon to ask again for evidence that the service is still measuring. */
+const MEASURING_MS = 3000;
 
 /**
  * Load the `result` of the present search, the `unrefined` one of the same `filters` before any
@@ -19,7 +23,15 @@ export function useAnswer(subject) {
   const { limit, filters, applied, lessons } = search();
   const [name, resets] = [searchName(), lessons[lessonName()]?.resets];
   const inputs = [Boolean(subject), limit, filters, JSON.stringify(applied), state.profile, resets];
-  return useLoad(() => subject && answer(subject, name), inputs, `${subject?.key} ${revision()}`);
+  const [looks, setLooks] = useState(0);
+  const version = `${subject?.key} ${revision()} ${looks}`;
+  const asked = useLoad(() => subject && answer(subject, name), inputs, version);
+  useLayoutEffect(() => {
+    const isMeasuring = asked.value?.unrefined.evidence_reason === "measuring";
+    const timer = isMeasuring && setTimeout(setLooks, MEASURING_MS, looks + 1);
+    return () => clearTimeout(timer);
+  }, [asked.value]);
+  return asked;
 }
 
 async function answer(subject, name) {

@@ -8,8 +8,6 @@ import { state } from "../base/state.js";
 import { filterCount, replaceSubject, search } from "./searches.js";
 import { clearVotes } from "./voting.js";
 
-const UNUSUAL_PERCENTILE = 95;
-
 export function failedSearch({ error, retry }, subject) {
   const leave = button("New search", () => go({ view: "search" }));
   const choose = (image) => replaceSubject({ photograph: keepPhotograph({ image }) });
@@ -47,7 +45,7 @@ export function remarks({ unrefined, result, filters, leftOut }) {
   return [
     leftOut &&
       (leftOut.query || leftOut.filter ? hint(leftOut.words) : notice("error", leftOut.words)),
-    result.neighbors.length ? unusualRemark(unrefined, isFiltered) : emptiness(isFiltered),
+    result.neighbors.length ? unrefined.warnings.map(caution) : emptiness(isFiltered),
   ];
 }
 
@@ -60,15 +58,6 @@ function emptiness(isFiltered) {
       );
 }
 
-function unusualRemark({ neighbors: [{ percentile }] }, isFiltered) {
-  if (!(percentile > UNUSUAL_PERCENTILE)) return null;
-  const lead = isFiltered ? "Nothing that passes the filters" : "Nothing here";
-  return notice(
-    "warning",
-    h("strong", {}, `${lead} is really similar. `),
-    percentile < 100
-      ? `${Math.floor(percentile)}% of this collection’s lesions have`
-      : "Practically every lesion in this collection has",
-    " a closer match than this one has. Check the outline, and give these cases little weight.",
-  );
+function caution({ title, message }) {
+  return notice("warning", h("strong", {}, title), " ", message);
 }

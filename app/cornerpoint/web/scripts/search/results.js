@@ -12,6 +12,7 @@ import { counted } from "../base/words.js";
 import { Comparison } from "../comparison/comparison.js";
 import { useAnswer } from "./answers.js";
 import { Cards } from "./cards.js";
+import { evidence } from "./evidence.js";
 import { Filters } from "./filters.js";
 import { failedSearch, remarks } from "./remarks.js";
 import { QueryPanel } from "./query-panel.js";
@@ -80,6 +81,7 @@ export function Results() {
     button("New search", () => go({ view: "search" }), { glyph: "search" }),
   );
   const findings = neighbors.length > 0 && [
+    h("section", {}, evidence(answer.unrefined, collection())),
     h("section", {}, tally(answer, collection())),
     h("section", {}, weights(answer, collection(), profile)),
   ];

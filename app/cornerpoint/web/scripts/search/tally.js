@@ -1,11 +1,10 @@
-// The diagnoses among the neighbors, beside their rates in the whole collection.
+// The diagnoses among the neighbors. Where no evidence gives base rates, it does.
 
 import { bar, hint } from "../base/controls.js";
 import { h } from "../base/preact.js";
-import { counted, percent } from "../base/words.js";
-
-const ROWS = 8;
-const total = (counts) => [...counts.values()].reduce((sum, count) => sum + count, 0);
+import { diagnosedCount } from "../base/session.js";
+import { percent } from "../base/words.js";
+import { filterCount } from "./searches.js";
 
 export function tally({ unrefined, isRefined, filters }, collection) {
   const heading = h("h2", {}, "Diagnoses of the nearest cases");
@@ -15,46 +14,32 @@ export function tally({ unrefined, isRefined, filters }, collection) {
       hint("Not counted under a filter on diagnosis: the count would only echo it."),
     ];
   }
-  const near = new Map(Object.entries(unrefined.diagnoses));
-  const everywhere = new Map(Object.entries(collection.diagnoses));
-  if (!near.size) return [heading, hint("None of these cases has a diagnosis.")];
-
-  const absent = [...everywhere.keys()].filter((name) => !near.has(name));
-  absent.sort((a, b) => everywhere.get(b) - everywhere.get(a));
-  const present = [...near.keys()].sort((a, b) => near.get(b) - near.get(a));
-  const names = [...present, ...absent].slice(0, Math.max(ROWS, near.size));
-  const row = (name) => {
-    const count = near.get(name) ?? 0;
-    const base = (everywhere.get(name) ?? 0) / (total(everywhere) || 1);
-    return h(
+  const counts = Object.entries(unrefined.diagnoses).sort((a, b) => b[1] - a[1]);
+  if (!counts.length) return [heading, hint("None of these cases has a diagnosis.")];
+  const total = counts.reduce((sum, [, count]) => sum + count, 0);
+  // The collection's counts are those of the cases searched only without a filter.
+  const hasRates = !unrefined.evidence && !filterCount(filters);
+  const rateOf = (name) => (collection.diagnoses[name] ?? 0) / (diagnosedCount(collection) || 1);
+  const row = ([name, count]) =>
+    h(
       "tr",
-      { class: count ? null : "dim" },
+      {},
       h("th", { scope: "row" }, name),
-      h("td", { class: "wide" }, bar(count / total(near), { mark: base })),
+      h(
+        "td",
+        { class: "wide" },
+        bar(count / total, { kind: "plain", mark: hasRates ? rateOf(name) : null }),
+      ),
       h("td", {}, count),
-      h("td", { class: "dim" }, percent(base)),
+      hasRates && h("td", { class: "dim" }, percent(rateOf(name))),
     );
-  };
   const head = h(
     "tr",
     {},
     h("th", { colspan: 2, scope: "col" }, isRefined ? "Counted before your votes" : "Diagnosis"),
-    h("th", { scope: "col" }, `of ${total(near)}`),
-    h(
-      "th",
-      {
-        scope: "col",
-        title: `Its share of the collection’s ${counted(total(everywhere), "diagnosed case")}`,
-      },
-      h("span", { class: "tick" }),
-      "Base rate",
-    ),
+    h("th", { scope: "col" }, `of ${total}`),
+    hasRates && h("th", { scope: "col" }, h("span", { class: "tick" }), "Base rate"),
   );
-  const table = h(
-    "table",
-    { class: "figures tally" },
-    h("thead", {}, head),
-    h("tbody", {}, names.map(row)),
-  );
-  return [heading, table];
+  const body = h("tbody", {}, counts.map(row));
+  return [heading, h("table", { class: "figures tally" }, h("thead", {}, head), body)];
 }

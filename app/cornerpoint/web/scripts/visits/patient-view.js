@@ -1,7 +1,7 @@
 // A patient's lesions, each with its visits in order. A lesion without a patient is shown alone.
 
-import { button, emptyState, failure, hint, loading } from "../base/controls.js";
-import { useLoad } from "../base/hooks.js";
+import { button, emptyState, failure, hint, loading, notice } from "../base/controls.js";
+import { useAction, useLoad } from "../base/hooks.js";
 import { openDialog } from "../base/place.js";
 import { h } from "../base/preact.js";
 import { revision } from "../base/session.js";
@@ -9,6 +9,7 @@ import { state } from "../base/state.js";
 import { listCases } from "../base/subjects.js";
 import { counted, dotted } from "../base/words.js";
 import { tiles } from "../pictures/tiles.js";
+import { erasePatient } from "./erasing.js";
 
 const byNumber = new Intl.Collator("en", { numeric: true }).compare;
 
@@ -37,6 +38,7 @@ export function useVisits() {
 export function PatientView() {
   const { patient, lesion } = state.place;
   const visits = useVisits();
+  const erasing = useAction(() => erasePatient(patient));
   const cases = visits.value ?? [];
   const named = [...new Set(cases.flatMap((one) => one.lesion_id ?? []))].sort(byNumber);
   const lesions = [...named, null]
@@ -53,12 +55,16 @@ export function PatientView() {
         visits.value &&
           dotted(patient && counted(named.length, "lesion"), counted(cases.length, "case")),
       ),
+      patient &&
+        cases.length > 0 &&
+        button("Erase patient…", erasing.run, { disabled: erasing.busy }),
     ),
     h(
       "div",
       { class: "scroller stack", "aria-busy": visits.busy },
       visits.pending && loading("Loading cases…"),
       failure(visits),
+      erasing.error && notice("error", erasing.error.message),
       lesions.map(lesionSection),
       visits.value?.length === 0 &&
         emptyState("There are no such cases", "This collection has none, or they were erased."),
