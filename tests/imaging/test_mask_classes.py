@@ -90,10 +90,23 @@ def test_the_ignore_value_is_no_lesion(photograph, outline, labels, where, kind)
     assert "ignore" in warning
 
 
+@pytest.mark.parametrize("quality", [30, 75, 90, 95, 98, 100])
+@pytest.mark.parametrize("kind", ["JPEG", "WEBP"])
+def test_ringing_is_no_class(photograph, outline, kind, quality):
+    data = saved(outline * np.uint8(255), kind, quality=quality)
+    mask, warnings = read(data, photograph)
+    assert (mask != outline).sum() < 0.001 * outline.sum()
+    assert not warnings
+
+
 @pytest.mark.parametrize("blur", [1, 4, 12])
 def test_a_soft_mask_is_cut_halfway(photograph, outline, blur):
     soft = cv2.GaussianBlur(outline * np.uint8(255), (0, 0), blur)
     assert np.array_equal(read(saved(soft), photograph)[0], soft > 127)
+
+
+def test_a_mask_of_one_pixel_fills_the_frame(photograph):
+    assert read(saved(np.full((1, 1), 255, np.uint8)), photograph)[0].all()
 
 
 def test_a_dark_drawing_may_touch_the_edge(photograph, outline):

@@ -169,6 +169,7 @@ def test_a_first_row_that_may_be_a_header_is_told_of(read):
     assert read(text, has_header=True).diagram(0) == [[0.1, 0.3]]
     assert not read(text, has_header=False).doubts
     assert not read("0,1\n0,0.3\n").doubts
+    assert "--no-header" in read("0,1\n0.0,0.3\n").doubts[0]
 
 
 def test_columns_can_be_named(read):

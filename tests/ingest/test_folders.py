@@ -158,7 +158,7 @@ def test_public_data_sets_are_read_as_they_are(public_data, name):
         (source.id, *source.files.values(), labels.diagnosis, labels.lesion_id or source.id)
         for source, labels in plan.cases
     }
-    assert found == set(getattr(datasets, name)())
+    assert found == {sample[:5] for sample in getattr(datasets, name)()}
     assert not plan.remarks.left_out
 
 

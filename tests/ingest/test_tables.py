@@ -312,8 +312,8 @@ def test_no_row_is_lost_to_a_missing_or_partial_header(plan_of, text):
 
 
 def test_the_advice_for_a_table_without_a_header_costs_no_row(plan_of):
-    with pytest.raises(InvalidError, match="--diagnosis-column 'column 2'"):
-        plan_of("a.jpg b.jpg", {"t.csv": "a,lichen\nb,scar\n"})
+    plan = plan_of("a.jpg b.jpg", {"t.csv": "a,lichen\nb,scar\n"})
+    assert any("--diagnosis-column 'column 2'" in said for said in plan.remarks.noted)
     plan = plan_of(labeling=choosing(diagnosis=["column 2"]))
     assert diagnoses(plan) == {"a": "lichen", "b": "scar"}
     files = {"t.csv": "image,malignant\na,0.0\nb,1.0\n"}

@@ -20,7 +20,7 @@ _NOISE = 0.1
 """In a lossy or soft mask, values are one class within this share of their range."""
 
 
-class Drawing(NamedTuple):
+class Marks(NamedTuple):
     marked: BoolArray
     """Of the same frame, at any resolution."""
     is_on_black: bool
@@ -28,14 +28,14 @@ class Drawing(NamedTuple):
     warnings: list[str]
 
 
-def read_drawing(picture: Image.Image) -> Drawing:
+def read_marks(picture: Image.Image) -> Marks:
     """Mark every class but the ground and the "ignore" value."""
     if picture.mode == "1":
-        return Drawing(np.asarray(picture.convert("L")) > 0, True, [])
+        return Marks(np.asarray(picture.convert("L")) > 0, True, [])
     values = _values(picture)
     classes = _classes(values)
     if len(classes) < 2 or (len(classes) == 2 and _is_light_on_black(values, classes)):
-        return Drawing(_thresholded(values), True, [])
+        return Marks(_thresholded(values), True, [])
 
     step = math.ceil(max(values.shape[:2]) / _CLASSIFIED_SIDE)
     values, warnings = values[step // 2 :: step, step // 2 :: step], []
@@ -55,7 +55,7 @@ def read_drawing(picture: Image.Image) -> Drawing:
             "Look at the outline, or save the mask as white on black."
         )
     is_on_black = len(classes) == 2 and void is None and not classes[ground].any()
-    return Drawing((labels != ground) & ~ignored, is_on_black, warnings)
+    return Marks((labels != ground) & ~ignored, is_on_black, warnings)
 
 
 def edge_of(plane: np.ndarray) -> np.ndarray:
@@ -94,29 +94,35 @@ def _is_black_and_white(levels: ByteArray) -> bool:
 
 def _classes(values: np.ndarray) -> FloatArray:
     """Return the values that fill areas, darkest first. A photograph has none."""
+    if min(values.shape[:2]) < 2:
+        return np.empty((0, values.shape[2]))
     step = max(values.shape[:2]) // _SAMPLE_SIDE + 1
     sample = values[:-1:step, :-1:step]
     is_flat = (sample == values[1::step, :-1:step]) & (sample == values[:-1:step, 1::step])
     sample, is_flat = sample.reshape(-1, values.shape[2]), is_flat.all(axis=2).ravel()
     codes = sample @ np.array([1, 2**8, 2**16][: values.shape[2]])
-    is_exact = len(np.unique(codes)) <= _MOST_CLASSES
-    if not is_flat.any():
-        return np.empty((0, values.shape[2]))
-    _, firsts, counts = np.unique(codes[is_flat], return_index=True, return_counts=True)
-    order = np.argsort(-counts, kind="stable")
-    common = order[counts[order] >= len(sample) * (0.0002 if is_exact else 0.002)]
-    candidates = sample[is_flat][firsts[common]].astype(np.float64)
-    noise = 0 if is_exact else _NOISE * (float(sample.max()) - float(sample.min()))
+    distinct, firsts, counts = np.unique(codes, return_index=True, return_counts=True)
+    flats = np.bincount(np.searchsorted(distinct, codes[is_flat]), minlength=len(counts))
+    is_solid = flats > np.maximum(0.0002 * len(sample), counts / 2)
+    span = float(sample.max()) - float(sample.min())
+    # Labels 0 and 1 are two classes, and lossy coding makes such values of one. It shows itself
+    # by scattered values, and by doing the same at the bright end.
+    is_lossy = (~is_solid).sum() > 3 or (len(counts) > 3 and distinct[-1] - distinct[-2] <= 2)
+    is_exact = len(counts) <= _MOST_CLASSES and not (is_lossy and span > _GREATEST_LABEL)
+    common = np.flatnonzero(is_solid if is_exact else flats > 0.002 * len(sample))
+    candidates = sample[firsts[common[np.argsort(-flats[common])]]].astype(np.float64)
+    noise = 0 if is_exact else _NOISE * span
     classes: list[FloatArray] = []
     for candidate in candidates:
         if all(np.abs(candidate - other).max() > noise for other in classes):
             classes.append(candidate)
     found = np.reshape(sorted(classes, key=sum), (-1, values.shape[2]))
-    if not is_exact and len(found):
-        is_near = np.abs(sample[:, None] - found).max(axis=2).min(axis=1) <= noise / 2
-        if is_near.mean() < 0.9 or len(found) > _MOST_CLASSES:
-            return found[:0]
-    return found
+    if is_exact:
+        return found
+    if not 0 < len(found) <= _MOST_CLASSES:
+        return found[:0]
+    is_near = np.abs(sample[:, None] - found).max(axis=2).min(axis=1) <= noise / 2
+    return found if is_near.mean() >= 0.9 else found[:0]
 
 
 def _is_light_on_black(values: np.ndarray, classes: FloatArray) -> bool:

@@ -7,7 +7,7 @@ from cornerpoint.arrays import BoolArray, ByteArray
 from cornerpoint.errors import InvalidError, NoLesionError
 from cornerpoint.imaging import placement
 from cornerpoint.imaging.decoding import Size, resized
-from cornerpoint.imaging.mask_classes import edge_of, read_drawing
+from cornerpoint.imaging.mask_classes import edge_of, read_marks
 from cornerpoint.imaging.opening import load_upright, open_picture
 
 SPECK_SHARE = 0.1
@@ -22,7 +22,7 @@ def read_mask(data: bytes, pixels: ByteArray, frame_size: Size) -> tuple[BoolArr
     picture = load_upright(open_picture(data, "mask"), "mask")[0]
     _check_proportions(picture.size, frame_size)
     size = pixels.shape[1], pixels.shape[0]
-    drawn, is_on_black, warnings = read_drawing(picture)
+    drawn, is_on_black, warnings = read_marks(picture)
     marked = resized_mask(drawn, size)
     is_stored = (picture.format, picture.mode, picture.size) == ("PNG", "1", size)
     if is_on_black and _is_negative(marked, pixels, is_stored):

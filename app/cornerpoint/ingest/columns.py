@@ -80,7 +80,7 @@ class RowReader:
         self._confirmation = _first(sheet, vocabulary.CONFIRMATION_HEADERS)
         if self._confirmation is None:
             flags = sheet.columns(vocabulary.HISTOLOGY_HEADERS)
-            self._confirmation = next((at for at in flags if _holds_flags(sheet, at)), None)
+            self._confirmation = next((at for at in flags if holds_flags(sheet, at)), None)
 
         kept = {key: sheet.column(key, "--keep") for key in columns.keep if sheet.columns([key])}
         metadata = metadata_columns(sheet)
@@ -187,7 +187,7 @@ def _cells(sheet: Sheet, column: int | None) -> list[str]:
     return [] if column is None else sheet.filled(column)
 
 
-def _holds_flags(sheet: Sheet, column: int) -> bool:
+def holds_flags(sheet: Sheet, column: int) -> bool:
     marks = {mark(cell) for row in sheet.rows if (cell := _said(row, column))}
     return bool(marks) and None not in marks
 

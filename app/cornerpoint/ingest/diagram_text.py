@@ -21,6 +21,11 @@ _DIMENSION_WORDS = {"dim", "dims", "dimension", "dimensions", "degree", "homolog
 _RIPSER_SECTION = re.compile(r"persistence intervals in dim (\d+):")
 _RIPSER_INTERVAL = re.compile(r"\[([^,]+),([^)]*)\)")
 _WRITTEN_AS_FLOAT = re.compile(r"-?\d+[.,]0")
+_DOUBTS = {
+    True: "The first row was read as the header that pandas writes (--no-header keeps it)",
+    None: "The first row was read as a point, and may be the header that pandas writes "
+    "(--header leaves it out, --no-header keeps it)",
+}
 
 NumberedRow = tuple[int, list[float]]
 
@@ -50,21 +55,20 @@ def read_rows(text: str, has_header: bool | None) -> Rows:
             is_indented = first[0] == "" or text[0] in " \t"
             has_index = is_indented and len(below[0] if below else first) == len(names) + 1
             columns = list(range(1, len(names) + 1)) if has_index else []
-            if has_header is None and (has_header := has_index or _are_floats(below)) is None:
-                doubt = (
-                    "The first row was read as a point, and may be the header that pandas writes "
-                    "(--header leaves it out, --no-header keeps it)"
-                )
+            if has_header is None:
+                has_header = has_index or _are_floats(below)
+                doubt = None if has_index else _DOUBTS.get(has_header)
         start = int(bool(has_header))
     return Rows(_numbers(chain(top[start:], records), columns, width), is_ordered, doubt)
 
 
 def _are_floats(rows: list[list[str]]) -> bool | None:
     """Whether a whole number would be written as 1.0 in these rows, if they show that."""
-    cells = list(chain.from_iterable(row[-2:] for row in rows))
-    if any(map(_WRITTEN_AS_FLOAT.fullmatch, cells)):
+    if any(map(_WRITTEN_AS_FLOAT.fullmatch, chain.from_iterable(rows))):
         return True
-    return False if any(map(str.isdecimal, cells)) and not all(map(str.isdecimal, cells)) else None
+    # A third column may be a dimension, which is whole in any case.
+    are_whole = {cell.isdecimal() for row in rows if len(row) == 2 for cell in row}
+    return False if are_whole == {True, False} else None
 
 
 def _numbers(

@@ -117,6 +117,13 @@ def telling_folders(place: PurePath) -> list[str]:
     return [part for part in place.parts[:-1] if not _CONTAINER.fullmatch(squeeze(part))]
 
 
+def closest(place: PurePath, sources: list[Source]) -> list[Source]:
+    """Return those that have the most folders in common with `place`."""
+    shared = [len({*place.parts[:-1]} & {*source.place.parts[:-1]}) for source in sources]
+    most = max(shared, default=0)
+    return [source for source, count in zip(sources, shared, strict=True) if count == most]
+
+
 def identify(sources: Iterable[Source], remarks: Remarks) -> list[Source]:
     """Give each case its file's stem as id, or its path where different files share the stem."""
     by_stem: dict[str, list[Source]] = defaultdict(list)

@@ -106,12 +106,9 @@ def _read_tables(
     for name, path in files.items():
         try:
             for sheet in read_sheets(path, encoding, labeling.columns.named):
-                if not sheet.title or squeeze(labeling.sheet or sheet.title) == squeeze(
-                    sheet.title
-                ):
-                    sheets[f"{name} [{sheet.title}]" if sheet.title else name] = mend_header(
-                        sheet, names
-                    )
+                title = sheet.title
+                if not title or squeeze(labeling.sheet or title) == squeeze(title):
+                    sheets[f"{name} [{title}]" if title else name] = mend_header(sheet, names)
         except CornerpointError as error:
             if labeling.tables:
                 raise type(error)(f"{name}: {error}") from error

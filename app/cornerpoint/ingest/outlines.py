@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from cornerpoint.errors import CornerpointError
 from cornerpoint.ingest.annotations import SUFFIXES, Annotation, read_annotations
 from cornerpoint.ingest.drawings import Drawing
-from cornerpoint.ingest.folders import Source
+from cornerpoint.ingest.folders import Source, closest
 from cornerpoint.ingest.matching import Names
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.text import squeeze, visible
@@ -84,6 +84,4 @@ def _owners(place: PurePath, annotation: Annotation, names: Names, is_alone: boo
     beside = [visible(place.with_suffix("").as_posix())] * is_alone
     within = posixpath.normpath(f"{place.parent.as_posix()}/{name}")
     tries = [*beside, within, name, posixpath.basename(name), *[place.stem] * is_alone]
-    owners = next(filter(None, map(names.loosely, tries)), [])
-    shared = [len({*place.parts[:-1]} & {*owner.place.parts[:-1]}) for owner in owners]
-    return [owner for owner, count in zip(owners, shared, strict=True) if count == max(shared)]
+    return closest(place, next(filter(None, map(names.loosely, tries)), []))

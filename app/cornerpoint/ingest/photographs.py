@@ -7,7 +7,13 @@ from functools import lru_cache
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
-from cornerpoint.ingest.folders import JPEG_SUFFIXES, Source, telling_folders, without_suffix
+from cornerpoint.ingest.folders import (
+    JPEG_SUFFIXES,
+    Source,
+    closest,
+    telling_folders,
+    without_suffix,
+)
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.text import match_key, squeeze, words
 from cornerpoint.ingest.twins import merge_twins
@@ -115,9 +121,7 @@ class _Owners:
             or self._mirrored.get(key)
             or self._below.get(key, [])
         )
-        shared = [len({*mask.place.parts[:-1]} & {*source.place.parts[:-1]}) for source in found]
-        most = max(shared, default=0)
-        return [source for source, count in zip(found, shared, strict=True) if count == most]
+        return closest(mask.place, found)
 
 
 def _unpack_labelme(

@@ -6,7 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from cornerpoint.errors import InvalidError
 from cornerpoint.ingest import vocabulary
-from cornerpoint.ingest.columns import Columns, LesionColumns, RowReader, metadata_columns
+from cornerpoint.ingest.columns import (
+    Columns,
+    LesionColumns,
+    RowReader,
+    holds_flags,
+    metadata_columns,
+)
 from cornerpoint.ingest.diagnoses import UnclearRowError
 from cornerpoint.ingest.labels import TableLabels
 from cornerpoint.ingest.matching import Names, find_id_columns, match_rows, settle_id_column
@@ -52,11 +58,7 @@ def read_table(
     reader = RowReader(replace(sheet, rows=listed), name, id_columns, columns, remarks)
     if not reader.used:
         if sheet.is_headerless and len(sheet.header) > 1:
-            raise UnmatchedTableError(
-                "the table has no header, and no column of known diagnoses; name one as in "
-                "--diagnosis-column 'column 2'. For marks of 0 and 1, put a row such as "
-                "image,malignant above the first, and pass --unmarked benign"
-            )
+            _advise_on_header(sheet, name, remarks)
         return None
     id_column = settle_id_column(sheet, id_columns, names)
     table, rows = Table(name, reader.diagnoses is not None), defaultdict(list)
@@ -134,11 +136,24 @@ def _fill(table: Table, rows: dict[str, list[Row]], reader: RowReader, remarks: 
 
 
 def _refuse_unmatched(sheet: Sheet) -> None:
-    if sheet.is_headerless or any(
-        vocabulary.is_about_diagnosis(header) or vocabulary.is_diagnosis(header)
-        for header in sheet.header
+    if any(
+        vocabulary.is_about_diagnosis(header)
+        or vocabulary.is_diagnosis(header)
+        or (sheet.is_headerless and sheet.holds_diagnoses(at))
+        for at, header in enumerate(sheet.header)
     ):
         raise UnmatchedTableError(
             "no row names a file of the folder, or a lesion of one; a column must hold the file "
             f"names, and --id-column picks it among {sheet.quote(range(len(sheet.header)))}"
         )
+
+
+def _advise_on_header(sheet: Sheet, name: str, remarks: Remarks) -> None:
+    if any(holds_flags(sheet, at) for at in range(len(sheet.header))):
+        raise UnmatchedTableError(
+            "the table has no header to say what its marks mean; put a row such as "
+            "image,malignant above the first, and pass --unmarked benign"
+        )
+    remarks.note(
+        "Without a header or known diagnoses (--diagnosis-column 'column 2' would name them)", name
+    )
