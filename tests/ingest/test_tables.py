@@ -381,3 +381,5 @@ def test_confirmation_by_histopathology(plan_of, header, cells):
 def test_a_diagnosis_under_histology_is_a_confirmed_one(plan_of):
     plan = plan_of("a.jpg b.jpg", {"t.csv": "image,histology\na,nevus\nb,\n"})
     assert list(labels(plan).values()) == [TableLabels("nevus", confirmed=True), TableLabels()]
+    plan = plan_of(files={"t.csv": "image,dx,histology\na,nv,blue nevus\nb,nv,melanoma\n"})
+    assert [case.labels.confirmed for case in plan.cases] == [True, None]

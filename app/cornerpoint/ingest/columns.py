@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
+from cornerpoint.families import usual_family
 from cornerpoint.ingest import patients, vocabulary
 from cornerpoint.ingest.dates import DateReader, Order
 from cornerpoint.ingest.diagnoses import UnclearRowError, find_diagnosis_columns, mark
-from cornerpoint.ingest.labels import TableLabels, Value
+from cornerpoint.ingest.labels import TableLabels, Value, spelling_key
 from cornerpoint.ingest.remarks import Remarks
 from cornerpoint.ingest.sheets import Row, Sheet, rows_of
 from cornerpoint.ingest.text import number
@@ -78,9 +79,11 @@ class RowReader:
         self._dates = DateReader(_cells(sheet, self._date), columns.date_order)
         self._imaging = _first(sheet, vocabulary.IMAGING_HEADERS)
         self._confirmation = _first(sheet, vocabulary.CONFIRMATION_HEADERS)
+        self._histology = sheet.columns(vocabulary.HISTOLOGY_HEADERS)
         if self._confirmation is None:
-            flags = sheet.columns(vocabulary.HISTOLOGY_HEADERS)
-            self._confirmation = next((at for at in flags if holds_flags(sheet, at)), None)
+            self._confirmation = next(
+                (at for at in self._histology if holds_flags(sheet, at)), None
+            )
 
         kept = {key: sheet.column(key, "--keep") for key in columns.keep if sheet.columns([key])}
         metadata = metadata_columns(sheet)
@@ -99,12 +102,13 @@ class RowReader:
         if self._sheet.separated and any(row.cells[len(self._sheet.header) :]):
             raise UnclearRowError("the row has more cells than the header")
         place = rows_of(self._name, row)
+        diagnosis = self.diagnoses.diagnosis(row) if self.diagnoses else None
         labels = TableLabels(
-            self.diagnoses.diagnosis(row) if self.diagnoses else None,
+            diagnosis,
             self._whose.lesion_id(row),
             patient_id=self._whose.patient_id(row),
             taken=self._taken(row, place),
-            confirmed=self._confirmed(row),
+            confirmed=self._confirmed(row, diagnosis),
         )
         if labels.patient_id is None and _said(row, self._whose.patient):
             self._remarks.note("Not kept as a patient id, since it may be a name", place)
@@ -158,20 +162,24 @@ class RowReader:
         )
         return None
 
-    def _confirmed(self, row: Row) -> bool | None:
+    def _confirmed(self, row: Row, diagnosis: str | None) -> bool | None:
         if cell := _said(row, self._confirmation):
             header = self._sheet.header[self._confirmation or 0]
             if (said := vocabulary.means_histopathology(cell)) is not None:
                 return said
             return mark(cell) if vocabulary.is_histology_header(header) else None
-        # A diagnosis that stands under "Histology" was made by it.
-        reports = self._sheet.columns(vocabulary.HISTOLOGY_HEADERS)
-        return any(vocabulary.is_diagnosis(row.cell(at)) for at in reports) or None
+        # A diagnosis that also stands under "Histology" was made by it.
+        reports = [_family(report) for at in self._histology if (report := _said(row, at))]
+        return True if reports and diagnosis and _family(diagnosis) in reports else None
 
 
 def metadata_columns(sheet: Sheet) -> dict[str, int]:
     found = {key: sheet.columns(headers) for key, headers in vocabulary.METADATA_HEADERS.items()}
     return {key: columns[0] for key, columns in found.items() if columns}
+
+
+def _family(diagnosis: str) -> object:
+    return usual_family(diagnosis) or spelling_key(diagnosis)
 
 
 def _first(sheet: Sheet, headers: Sequence[str]) -> int | None:
