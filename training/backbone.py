@@ -19,6 +19,8 @@ SIZES = {0.45: 128, 0.8: 160, 1.0: 192}
 RATE = 4e-4
 RATE_DECAY = 0.55
 """Each earlier stage learns this much more slowly."""
+WHITENING = 0.15
+"""The diagnoses take nearly all the variance. This gives a lesion's other traits a say."""
 
 
 class Backbone(nn.Module):
@@ -51,13 +53,17 @@ def example(rng, picture, window, size):
     return as_bytes(pixels)
 
 
+def _window(picture):
+    return lesion_window(picture.load()[..., 3] > 0)
+
+
 def build(job):
     return Backbone(len(job.classes.names)).to(memory_format=torch.channels_last)
 
 
 def fit(model, job):
     rng, pictures, classes = np.random.default_rng(0), job.pictures, job.classes
-    windows = [lesion_window(picture.load()[..., 3] > 0) for picture in pictures]
+    windows = [_window(picture) for picture in pictures]
     chances, allowed = classes.chances, torch.from_numpy(classes.allowed)
 
     def loss_at(share):
@@ -86,14 +92,11 @@ class Embedder(nn.Module):
 @torch.no_grad()
 def write(model, job, path):
     rng, pooled = np.random.default_rng(1), []
-    for chosen in rng.choice(
-        len(job.pictures), (job.share_of(100) + 2, BATCH), p=job.classes.chances
-    ):
+    for _ in range(4 + job.share_of(60)):
+        chosen = rng.choice(len(job.pictures), BATCH, p=job.classes.chances)
         pictures = [job.pictures[one] for one in chosen]
-        pixels = [
-            example(rng, one, lesion_window(one.load()[..., 3] > 0), SIDE) for one in pictures
-        ]
-        pooled.append(model.cells(torch.from_numpy(np.stack(pixels))).mean((1, 2)))
-    projection = principal_axes(torch.cat(pooled), IMAGE_NETWORK.size)
+        pixels = np.stack([example(rng, one, _window(one), SIDE) for one in pictures])
+        pooled.append(model.cells(torch.from_numpy(pixels)).mean((1, 2)))
+    projection = principal_axes(torch.cat(pooled), IMAGE_NETWORK.size, WHITENING)
     blank = torch.zeros(1, SIDE, SIDE, 3, dtype=torch.uint8)
     export(Embedder(model, projection), blank, ["cells"], path)

@@ -11,12 +11,20 @@ from torch.nn import functional
 from cornerpoint.descriptor.hybrid import DIAGRAM_NETWORK
 from cornerpoint.descriptor.published import PUBLISHED
 from cornerpoint.errors import NoLesionError
+from cornerpoint.imaging.decoding import fitted, resized
+from cornerpoint.imaging.grids import LONGEST_PICTURE
+from cornerpoint.imaging.masks import resized_mask
+from cornerpoint.imaging.windows import Pose, squeezed
 from cornerpoint.topology.diagrams import finite_points
-from cornerpoint.topology.histograms import PROFILE_SIZE, profiles
+from cornerpoint.topology.histograms import BINS, PROFILE_SIZE, profiles
 from training.cameras import recolored, refocused
 from training.networks import diagnosis_loss, export, principal_axes, train
 
-MEASUREMENTS = 70_000
+MEASUREMENTS = 50_000
+STEPS, BATCH, WIDTH = 2_500, 256, 384
+# The counts by bin say less than the summaries, so noise is allowed to drown more of them.
+NOISE = 0.3
+EMPHASIS = torch.tensor(([1.0] * (PROFILE_SIZE - BINS) + [0.3] * BINS) * len(PUBLISHED.diagrams))
 
 
 def profile_of(pixels, mask):
@@ -25,21 +33,28 @@ def profile_of(pixels, mask):
 
 
 def rephotographed(rng, layers):
-    """Return the pixels and mask of a picture turned, zoomed and relit."""
-    height, width = layers.shape[:2]
-    strength = rng.choice([0.15, 0.6, 1])
-    # Other cameras mostly show a wider field, in which the lesion has fewer cells.
-    zoom = 2 ** (strength * rng.uniform(-1.1, 0.4)) * 384 / max(height, width)
-    pixels = refocused(rng, layers[..., :3].copy()) if strength > 0.5 else layers[..., :3]
-    if zoom < 0.55:
-        pixels = cv2.blur(pixels, (round(1 / zoom),) * 2)
-    degrees = rng.choice([0, 180]) + rng.normal(0, 12)
-    warp = cv2.getRotationMatrix2D((width / 2, height / 2), degrees, zoom)
-    warp[:, 2] += (192 - width / 2, 192 - height / 2)
-    pixels = cv2.warpAffine(pixels, warp, (384, 384), borderMode=cv2.BORDER_REFLECT)
-    # Found outlines are smooth, and a little tighter or wider than drawn ones.
-    cover = cv2.blur(cv2.warpAffine(layers[..., 3].copy(), warp, (384, 384)), (9, 9))
-    return recolored(rng, pixels, strength), cover > rng.uniform(30, 225)
+    """Return the pixels and mask of a picture as another camera might have taken it.
+
+    Nothing is interpolated, since that smooths away the short-lived points of real diagrams.
+    """
+    strength = rng.choice([0, 0.3, 0.6, 1])
+    pixels, mask = layers[..., :3].copy(), layers[..., 3].copy()
+    if rng.random() < 0.8:  # Found outlines are smooth, and a little tighter or wider.
+        cover = cv2.GaussianBlur(squeezed(mask, 128), (0, 0), rng.uniform(1, 2.5))
+        mask = np.uint8(cv2.resize(cover, mask.shape[::-1]) > rng.uniform(60, 195))
+    if strength:
+        pixels = recolored(rng, refocused(rng, pixels) if strength > 0.5 else pixels, strength)
+    # A frame of another size is another magnification. Most cameras show a wider field.
+    left, top, width, height = cv2.boundingRect(mask)
+    field = max(max(mask.shape) * 2 ** (rng.uniform(-0.4, 1) * max(strength, 0.15)), width, height)
+    lesion = np.s_[top : top + height, left : left + width]
+    side = min(round(field), LONGEST_PICTURE)
+    size = fitted((width, height), round(max(width, height) * side / field))
+    pose = Pose(*rng.choice([1, -1], 2), False)
+    parts = resized(pixels[lesion], size), resized_mask(mask[lesion] > 0, size).view(np.uint8)
+    margins = 0, side - size[1], 0, side - size[0], cv2.BORDER_CONSTANT
+    pixels, mask = (cv2.copyMakeBorder(pose.apply(part).copy(), *margins) for part in parts)
+    return pixels, mask > 0
 
 
 def measure_variants(job):
@@ -56,16 +71,18 @@ def measure_variants(job):
 class DiagramNetwork(nn.Module):
     def __init__(self, class_count):
         super().__init__()
-        width = len(PUBLISHED.diagrams) * PROFILE_SIZE
-        self.register_buffer("mean", torch.zeros(width))
-        self.register_buffer("deviation", torch.ones(width))
+        inputs = len(PUBLISHED.diagrams) * PROFILE_SIZE
+        self.register_buffer("mean", torch.zeros(inputs))
+        self.register_buffer("deviation", torch.ones(inputs))
         self.layers = nn.Sequential(
-            nn.Dropout(0.2), nn.Linear(width, 256), nn.GELU(), nn.Dropout(0.3)
+            *(nn.Linear(inputs, WIDTH), nn.GELU(), nn.Dropout(0.3)),
+            *(nn.Linear(WIDTH, WIDTH), nn.GELU(), nn.Dropout(0.3)),
+            nn.Linear(WIDTH, class_count),
         )
-        self.classifier = nn.Linear(256, class_count)
 
-    def hidden(self, rows):
-        return self.layers(((rows - self.mean) / self.deviation).clamp(-4, 4))
+    def forward(self, rows):
+        scores = ((rows - self.mean) / self.deviation).clamp(-4, 4) * EMPHASIS
+        return self.layers(scores + NOISE * torch.randn_like(scores) if self.training else scores)
 
 
 def build(job):
@@ -76,25 +93,32 @@ def fit(model, job):
     places, rows = job.kept("variants", lambda: measure_variants(job))
     model.mean, model.deviation = rows.mean(dim=0), rows.std(dim=0) + 0.05
     allowed = torch.from_numpy(job.classes.allowed)[places]
+    chances = torch.from_numpy(np.sqrt(job.classes.chances))[places]
+    batches = iter(torch.multinomial(chances, job.share_of(STEPS) * BATCH, True).split(BATCH))
 
     def loss_at(_):
-        chosen = torch.randint(len(rows), (256,))
-        return diagnosis_loss(model.classifier(model.hidden(rows[chosen])), allowed[chosen])
+        chosen = next(batches)
+        return diagnosis_loss(model(rows[chosen]), allowed[chosen], smoothing=0.05)
 
-    train("diagrams", model, job.share_of(3000), lambda _: 1e-3, loss_at)
+    train("diagrams", model, job.share_of(STEPS), lambda _: 2e-3, loss_at)
 
 
 class Embedder(nn.Module):
-    def __init__(self, network, projection):
+    """The square roots of the classes' chances, between which L2 is Hellinger's distance."""
+
+    def __init__(self, network):
         super().__init__()
-        self.network, self.projection = network, projection
+        self.network, self.projection = network, nn.Identity()
 
     def forward(self, rows):
-        return functional.normalize(self.projection(self.network.hidden(rows)))
+        # However many classes there are, the projection gives one size.
+        roots = self.network(rows).softmax(dim=1).sqrt()
+        return self.projection(functional.pad(roots, (0, DIAGRAM_NETWORK.size)))
 
 
 @torch.no_grad()
 def write(model, job, path):
     _, rows = job.kept("variants", lambda: measure_variants(job))
-    projection = principal_axes(model.hidden(rows), DIAGRAM_NETWORK.size)
-    export(Embedder(model, projection), rows[:1], ["embedding"], path)
+    embedder = Embedder(model)
+    embedder.projection = principal_axes(embedder(rows), DIAGRAM_NETWORK.size)
+    export(embedder, rows[:1], ["embedding"], path)

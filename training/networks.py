@@ -2,6 +2,7 @@
 
 import math
 import time
+import warnings
 
 import numpy as np
 import onnx
@@ -85,10 +86,14 @@ def train(name, model, steps, rate_of, loss_at):
     model.eval()
 
 
-def principal_axes(features, size):
-    """Return the linear layer that centers `features`, (n, width), and keeps `size` components."""
+def principal_axes(features, size, whitening=0.0):
+    """Return the linear layer that centers `features`, (n, width), and keeps `size` components.
+
+    Each is divided by its variance to the power `whitening`.
+    """
     mean = features.mean(dim=0)
-    axes = torch.linalg.eigh(torch.cov(features.T)).eigenvectors[:, -size:].flip(1).T
+    variances, axes = (part[..., -size:] for part in torch.linalg.eigh(torch.cov(features.T)))
+    axes = (axes * variances.clamp(min=1e-6) ** -whitening).flip(1).T
     layer = nn.Linear(len(mean), size)
     layer.load_state_dict({"weight": axes, "bias": -axes @ mean})
     return layer
@@ -97,6 +102,7 @@ def principal_axes(features, size):
 def export(model, example, outputs, path):
     """Write ONNX with the large weights in 16 bits. They are widened again when it is loaded."""
     unfinished = path.with_suffix(".part")
+    warnings.filterwarnings("ignore", "Constant folding")
     torch.onnx.export(
         model.eval(),
         (example,),

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -28,7 +28,6 @@ RARITY = 0.55
 class Picture(NamedTuple):
     id: str
     diagnosis: str | None
-    lesion_id: str | None
     file: Path
     has_mask: bool
     """Without one, its mask is only a rough guess."""
@@ -39,25 +38,20 @@ class Picture(NamedTuple):
         return layers
 
 
-def read_pictures(
-    cases: Sequence[PlannedCase], left_out: Collection[str], cache: Path
-) -> list[Picture]:
+def read_pictures(cases: Sequence[PlannedCase], cache: Path) -> list[Picture]:
     """Decode the cases into `cache`, naming those that cannot be read."""
     cache.mkdir(parents=True, exist_ok=True)
     pictures = []
     for source, labels in cases:
-        if source.id in left_out:
-            continue
-        contents = {part: path.read_bytes() for part, path in source.files.items()}
-        file = cache / f"{hashlib.sha256(b''.join(contents.values())).hexdigest()[:32]}.npy"
         try:
+            image, mask = source.files["image"].read_bytes(), source.read_mask()
+            file = cache / f"{hashlib.sha256(image + (mask or b'')).hexdigest()[:32]}.npy"
             if not file.exists():
-                _decode(contents["image"], contents.get("mask"), file)
+                _decode(image, mask, file)
         except CornerpointError as error:
             print(f"Left out {source.id}: {error}")
             continue
-        has_mask = "mask" in contents
-        pictures.append(Picture(source.id, labels.diagnosis, labels.lesion_id, file, has_mask))
+        pictures.append(Picture(source.id, labels.diagnosis, file, source.has_mask))
     return pictures
 
 
