@@ -83,6 +83,18 @@ def acral() -> list[Sample]:
     return samples
 
 
+def sources(use: Use) -> dict[str, list[Sample]]:
+    """Return the pictures of one use by source. Acral ones count if nevus or melanoma."""
+    melanocytic = [one for one in acral() if one.diagnosis.startswith(("Nevus", "Melanoma"))]
+    every = {"HAM10000": all_ham10000(), "PH²": ph2(), "Acral": melanocytic}
+    return {name: [one for one in samples if one.use == use] for name, samples in every.items()}
+
+
+def set_aside() -> list[Sample]:
+    """Return the tuning and test pictures of every source."""
+    return [one for use in ("tuning", "test") for part in sources(use).values() for one in part]
+
+
 def isic2017() -> list[Sample]:
     marks = ("melanoma", "seborrheic_keratosis")
     samples = []

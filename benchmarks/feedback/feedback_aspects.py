@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from benchmarks.feedback.voting import held_out_lesions
-from benchmarks.fixtures.in_process import public_collection
+from benchmarks.feedback.voting import PRESETS, unseen_collection, unseen_lesions
 from benchmarks.measuring import table
 from cornerpoint.learning.votes import ASPECTS
 
@@ -39,11 +38,11 @@ def mean_votes(collection, query: str, truth: dict[str, dict[str, bool]]) -> lis
 
 
 def run() -> str:
-    samples, rows = held_out_lesions(), []
+    samples, rows = unseen_lesions(), []
     ids = [sample.id for sample in samples]
-    for preset in ("dermoscopy", "published"):
+    for preset in PRESETS:
         random = np.random.default_rng(0)
-        with public_collection("ham10000", samples, preset=preset) as collection:
+        with unseen_collection(preset) as collection:
             votes = [
                 mean_votes(collection, query, judged(collection, ids, query, random))
                 for query in random.choice(ids, QUERIES, replace=False).tolist()

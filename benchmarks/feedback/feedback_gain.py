@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.feedback.voting import all_of_ham10000, balanced, held_out_lesions
+from benchmarks.feedback.voting import PRESETS, balanced, unseen_collection, unseen_lesions
 from benchmarks.measuring import table
 
 METHODS = {
@@ -28,9 +28,9 @@ def moved_to_mean(collection, sample, with_query: bool) -> float:
 
 
 def unseen_precisions(preset: str) -> dict[str, float]:
-    samples = held_out_lesions()
-    with all_of_ham10000(preset) as collection:
-        methods = collection.evaluate_feedback(queries={"ids": [sample.id for sample in samples]})
+    samples = unseen_lesions()
+    with unseen_collection(preset) as collection:
+        methods = collection.evaluate_feedback()
         found = {name: one["unseen"]["balanced_precision"].value for name, one in methods.items()}
         for name, with_query in (("mean", False), ("mean with query", True)):
             shares = [moved_to_mean(collection, sample, with_query) for sample in samples]
@@ -39,9 +39,9 @@ def unseen_precisions(preset: str) -> dict[str, float]:
 
 
 def run() -> str:
-    columns = [unseen_precisions(preset) for preset in ("dermoscopy", "published")]
+    columns = [unseen_precisions(preset) for preset in PRESETS]
     rows = []
     for method, label in METHODS.items():
         pairs = [(f"{one[method]:.3f}", f"{one[method] - one['sum']:+.3f}") for one in columns]
         rows.append((label, *pairs[0], *pairs[1]))
-    return table(("", "`dermoscopy`", "Gain", "`published`", "Gain"), rows)
+    return table(("", "`hybrid`", "Gain", "`dermoscopy`", "Gain"), rows)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.feedback.voting import all_of_ham10000, balanced, held_out_lesions
+from benchmarks.feedback.voting import balanced, unseen_collection, unseen_lesions
 from benchmarks.measuring import table
 
 ROUNDS = 6
@@ -23,8 +23,8 @@ def rounds(collection, sample):
 
 
 def run() -> str:
-    samples = held_out_lesions()
-    with all_of_ham10000("dermoscopy") as collection:
+    samples = unseen_lesions()
+    with unseen_collection("hybrid") as collection:
         means = balanced([list(rounds(collection, sample)) for sample in samples], samples)
     labels = ("Balanced precision@10", "Share not in the answer before", "Share that came back")
     rows = [(label, *(f"{x:.3f}" for x in row)) for label, row in zip(labels, means.T, strict=True)]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from benchmarks.feedback.voting import all_of_ham10000, held_out_lesions
+from benchmarks.feedback.voting import PRESETS, unseen_collection, unseen_lesions
 from benchmarks.measuring import table
 
 CLINICIANS = 8
@@ -35,9 +35,9 @@ def curve(collection, profile: str, hidden: dict[str, float], cases: list[str]):
 
 
 def run() -> str:
-    cases, rows = [sample.id for sample in held_out_lesions()], []
-    for preset in ("dermoscopy", "published"):
-        with all_of_ham10000(preset) as collection:
+    cases, rows = [sample.id for sample in unseen_lesions()], []
+    for preset in PRESETS:
+        with unseen_collection(preset) as collection:
             features, random = collection.view.features, np.random.default_rng(2)
             for taste, draw in TASTES.items():
                 curves = []

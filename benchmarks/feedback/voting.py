@@ -6,32 +6,18 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from benchmarks import datasets
-from benchmarks.feedback import discriminant
-from benchmarks.fixtures.in_process import Collection, public_collection, unseen_samples
-from cornerpoint.learning.cohort import Cohort
+from benchmarks.fixtures.in_process import Collection, public_collection
+
+PRESETS = ("hybrid", "dermoscopy")
 
 
-def all_of_ham10000(preset: str) -> AbstractContextManager[Collection]:
-    patterns = _unseen_patterns() if preset == "dermoscopy" else None
-    return public_collection("ham10000", datasets.ham10000(), patterns, preset=preset)
+def unseen_lesions() -> list[datasets.Sample]:
+    """Return one picture of each of HAM10000's test lesions."""
+    return list({one.lesion_id: one for one in datasets.sources("test")["HAM10000"]}.values())
 
 
-def _unseen_patterns() -> dict[str, dict[str, np.ndarray]]:
-    """Return `learned_pattern` for its training lesions, each from a fit that left it out.
-
-    The released projection separates their diagnoses too well, and would inflate feedback's gain.
-    """
-    samples = [sample for sample in datasets.ham10000() if not sample.held_out]
-    cohort = Cohort.of([one.diagnosis for one in samples], [one.lesion_id for one in samples])
-    statistics, again = map(np.array, zip(*map(discriminant.measure, samples), strict=True))
-    _, mixes = discriminant.discriminate(statistics, again, cohort.diagnoses)
-    patterns = discriminant.unseen_directions(statistics, again, cohort, mixes)
-    return {one.id: {"learned_pattern": own} for one, own in zip(samples, patterns, strict=True)}
-
-
-def held_out_lesions() -> list[datasets.Sample]:
-    """Return one picture of each lesion that no tuning has looked at."""
-    return list({one.lesion_id: one for one in unseen_samples("ham10000")}.values())
+def unseen_collection(preset: str) -> AbstractContextManager[Collection]:
+    return public_collection("set_aside", unseen_lesions(), preset=preset)
 
 
 def balanced(values: Sequence, samples: Sequence[datasets.Sample]):

@@ -6,9 +6,9 @@ import numpy as np
 from benchmarks import datasets
 from benchmarks.measuring import table
 from cornerpoint.arrays import BoolArray, ByteArray
+from cornerpoint.descriptor.presets import PRESETS
 from cornerpoint.errors import NoLesionError
 from cornerpoint.imaging.lesion import read_lesion
-from cornerpoint.imaging.segmentation import find_mask
 
 
 def dice(left: BoolArray, right: BoolArray) -> float:
@@ -30,37 +30,26 @@ def otsu_on_blue(pixels: ByteArray) -> BoolArray:
     return cv2.drawContours(np.zeros_like(dark), outlines, -1, 1, cv2.FILLED) > 0
 
 
-def _score(sample: datasets.Sample) -> tuple[float, float, bool]:
+def _score(sample: datasets.Sample) -> list[float]:
+    """Return the Dice of each preset and of the peer, and whether the default warned."""
     published = read_lesion(sample.image.read_bytes(), sample.mask.read_bytes())
-    peer = dice(otsu_on_blue(published.pixels), published.mask)
-    try:
-        mask, warnings = find_mask(published.pixels)
-    except NoLesionError:
-        return 0, peer, True
-    return dice(mask, published.mask), peer, bool(warnings)
+    scores = []
+    for preset in ("dermoscopy", "hybrid"):
+        try:
+            mask, warnings = PRESETS[preset].find_mask(published.pixels)
+        except NoLesionError:
+            mask, warnings = ~published.mask, ["refused"]
+        scores.append(dice(mask, published.mask))
+    return [*scores, dice(otsu_on_blue(published.pixels), published.mask), bool(warnings)]
 
 
 def run() -> str:
-    rows = []
-    sets = {
-        "HAM10000": [one for one in datasets.ham10000() if one.held_out],
-        "PH²": [one for one in datasets.ph2() if one.held_out],
-        "ISIC 2017": datasets.isic2017(),
-    }
-    for name, samples in sets.items():
-        ours, peer, warned = np.array([_score(one) for one in samples]).T
-        error, poor = ours.std(ddof=1) / np.sqrt(len(ours)), ours < 0.7
-        rows.append(
-            [
-                name,
-                len(ours),
-                f"**{ours.mean():.3f}** ± {error:.3f}",
-                f"{np.mean(ours < 0.5):.1%}",
-                f"{peer.mean():.3f}",
-                f"{np.mean(peer < 0.5):.1%}",
-                f"{warned.mean():.0%}",
-                f"{warned[poor].sum():.0f} of {poor.sum()}",
-            ]
-        )
-    header = ["Held out from", "Images", "Mean Dice", "Under 0.5", "Otsu on blue", "Under 0.5"]
-    return table([*header, "Warned", "Warned, of those under 0.7"], rows)
+    rows, sets = [], datasets.sources("test") | {"ISIC 2017": datasets.isic2017()}
+    for name in ("HAM10000", "PH²", "ISIC 2017"):
+        old, new, peer, warned = np.array([_score(one) for one in sets[name]]).T
+        error, poor = new.std(ddof=1) / np.sqrt(len(new)), new < 0.7
+        means = f"**{new.mean():.3f}** ± {error:.3f}", f"{old.mean():.3f}", f"{peer.mean():.3f}"
+        warnings = f"{warned.mean():.0%}", f"{warned[poor].sum():.0f} of {poor.sum()}"
+        rows.append([name, len(new), *means, f"{np.mean(new < 0.5):.1%}", *warnings])
+    header = ["Test pictures", "Count", "`hybrid`", "`dermoscopy`", "Otsu on blue"]
+    return table([*header, "`hybrid` under 0.5", "Warned", "Warned, of those under 0.7"], rows)
