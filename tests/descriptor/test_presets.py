@@ -12,6 +12,7 @@ from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.descriptor.vectors import describe
 from cornerpoint.errors import InvalidError, NoLesionError
 from tests.drawn import drawn_lesion
+from tests.imaging.files import saved
 
 FEATURES = {name: FeatureSet(Descriptor(preset=name).completed()) for name in PRESETS}
 DERMOSCOPY = PRESETS["dermoscopy"]
@@ -117,3 +118,16 @@ def test_a_point_of_the_outline_stands_for_its_lobe():
 def test_a_region_needs_a_known_diagram_and_point(name, row):
     with pytest.raises(InvalidError, match=f"{name}|point {row}"):
         DERMOSCOPY.region(PIXELS, MASK, name, row)
+
+
+@pytest.mark.parametrize("preset", ["published", "dermoscopy"])
+def test_a_released_preset_keeps_its_id_and_its_mask_finder(preset):
+    released = json.loads(Path(__file__).with_name("released_found.json").read_text("utf-8"))
+    assert FEATURES[preset].id == released["ids"][preset]
+    lesion = PRESETS[preset].read_lesion(saved(PIXELS), None)
+    # The finder runs in float32, so another processor may move its outline by a pixel.
+    np.testing.assert_allclose(lesion.mask.sum(axis=1)[::8], released["widths"], atol=2)
+    np.testing.assert_allclose(lesion.mask.sum(axis=0)[::8], released["heights"], atol=2)
+    made = vectors(preset, lesion.pixels, lesion.mask)
+    for name in made.keys() & released["vectors"].keys():
+        np.testing.assert_allclose(made[name], released["vectors"][name], rtol=0.01, atol=0.005)

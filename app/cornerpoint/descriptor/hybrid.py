@@ -26,15 +26,15 @@ from cornerpoint.validation import Input
 MANIFEST, PICTURES = "preset.json", "pictures.csv"
 NAME_PATTERN = r"^[\w-]{1,40}$"
 IMAGE_NETWORK = NetworkDefinition("image_network", "Overall look, by the network", 64)
-DIAGRAM_NETWORK = NetworkDefinition("diagram_network", "All diagrams, by the network", 16)
+DIAGRAM_NETWORK = NetworkDefinition("diagram_network", "All diagrams, by the network", 8)
 
 _DIAGRAMS = tuple(replace(diagram, summary=True) for diagram in PUBLISHED.diagrams)
 _WEIGHTS = {
-    **{diagram.name: 0.003 for diagram in _DIAGRAMS},
-    **{value.name: 0.003 for value in PUBLISHED.values},
-    **{f"{diagram.name}_summary": 0.005 for diagram in _DIAGRAMS},
-    DIAGRAM_NETWORK.name: 0.188,
-    IMAGE_NETWORK.name: 0.7,
+    **{diagram.name: 0.004 for diagram in _DIAGRAMS},
+    **{value.name: 0.006 for value in PUBLISHED.values},
+    **{f"{diagram.name}_summary": 0.015 for diagram in _DIAGRAMS},
+    DIAGRAM_NETWORK.name: 0.173,
+    IMAGE_NETWORK.name: 0.57,
 }
 _Hash = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
 
@@ -53,16 +53,17 @@ class Manifest(Input):
     models: ModelHashes
 
 
-def load_preset(folder: Path) -> Preset:
-    """Read a preset's manifest. Its models are checked against it when they first run."""
+def load_preset(folder: Path) -> tuple[Preset, Finder]:
+    """Return a preset and its finder. The models are checked against their hashes at first use."""
     try:
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (OSError, ValidationError):
         raise InvalidError(f"{folder} is no trained preset: it lacks a valid {MANIFEST}") from None
     hashes = manifest.models.model_dump()
-    finder, backbone, diagrams = (
+    outlining, backbone, diagrams = (
         Network(ModelFile(folder / f"{name}.onnx", sha256)) for name, sha256 in hashes.items()
     )
+    finder = Finder(outlining)
 
     def measure(pixels: ByteArray, mask: BoolArray) -> Measurements:
         measured = PUBLISHED.measure(pixels, mask)
@@ -73,15 +74,16 @@ def load_preset(folder: Path) -> Preset:
         return diagrams.run(profiles(points).ravel())[0].astype(float)
 
     digest = hashlib.sha256("".join(hashes.values()).encode()).hexdigest()
-    return replace(
+    preset = replace(
         without_models(f"{manifest.name}@{digest[:12]}"),
         measure=measure,
-        find_mask=Finder(finder).find_mask,
+        find_mask=finder.find_mask,
         models=hashes,
         networks=(IMAGE_NETWORK, replace(DIAGRAM_NETWORK, from_diagrams=read_diagrams)),
         feature_map=partial(feature_map, backbone),
         learned=KnownPictures(folder / PICTURES),
     )
+    return preset, finder
 
 
 def without_models(name: str) -> Preset:

@@ -1,7 +1,9 @@
 """The ways to describe photographs, by name."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from cornerpoint.arrays import BoolArray, ByteArray
 from cornerpoint.descriptor.definitions import Preset
 from cornerpoint.descriptor.dermoscopy import DERMOSCOPY
 from cornerpoint.descriptor.hybrid import MANIFEST, lacking_models, load_preset, without_models
@@ -9,15 +11,33 @@ from cornerpoint.descriptor.published import PUBLISHED
 from cornerpoint.errors import ConflictError, InvalidError
 from cornerpoint.validation import refuse_unknown
 
-PRESETS: dict[str, Preset] = {"published": PUBLISHED, "dermoscopy": DERMOSCOPY}
-DEFAULT_PRESET = "dermoscopy"
+SHIPPED = Path(__file__).parents[1] / "models/hybrid"
+DEFAULT_PRESET = "hybrid"
+_HYBRID, _FINDER = load_preset(SHIPPED)
+
+
+def _refusing_non_lesions(preset: Preset) -> Preset:
+    """The first presets' finder outlines anything, so the default's is asked before it."""
+
+    def find_mask(pixels: ByteArray) -> tuple[BoolArray, list[str]]:
+        _FINDER.require_lesion(pixels)
+        return preset.find_mask(pixels)
+
+    return replace(preset, find_mask=find_mask)
+
+
+PRESETS: dict[str, Preset] = {
+    "published": _refusing_non_lesions(PUBLISHED),
+    "dermoscopy": _refusing_non_lesions(DERMOSCOPY),
+    DEFAULT_PRESET: _HYBRID,
+}
 
 
 def add_presets(folder: Path) -> None:
     """Offer the trained preset in `folder`, or those in its subfolders."""
     within = sorted(manifest.parent for manifest in folder.glob(f"*/{MANIFEST}"))
     for place in within or [folder]:
-        preset = load_preset(place)
+        preset, _ = load_preset(place)
         name = preset.name.partition("@")[0]
         if PRESETS.setdefault(name, preset).name != preset.name:
             raise InvalidError(f"{place}: there is another preset called {name!r}")

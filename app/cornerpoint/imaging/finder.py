@@ -6,18 +6,18 @@ import numpy as np
 from cornerpoint.arrays import BoolArray, ByteArray, Float32Array
 from cornerpoint.errors import NoLesionError
 from cornerpoint.imaging.models import Network
-from cornerpoint.imaging.segmentation import Look, find_mask
+from cornerpoint.imaging.segmentation import Look, find_mask, lit
 from cornerpoint.imaging.windows import canonical_pose, squeezed
 
 SIDE = 128
 """The network sees every frame squeezed into a square of this many pixels a side."""
 LESION, BARE_SKIN, OTHER_THING = range(3)
 
-# Turning a real lesion away is the worse mistake, so the network must be this sure.
-_REFUSALS = {
-    BARE_SKIN: (0.9, "the image seems to show bare skin"),
-    OTHER_THING: (0.5, "the image does not look like dermoscopy"),
-}
+# Turning a real lesion away is the worse mistake, and faint ones do look like bare skin.
+_LEAST_CHANCE_OF_LESION = 0.1
+# No dermoscopy image comes near this, while faces and fur may not get far past it.
+_MOST_CHANCE_OF_OTHER_THING = 0.1
+_MOST_GREEN = 1 / 3
 
 
 class Finder:
@@ -30,13 +30,14 @@ class Finder:
 
     def require_lesion(self, pixels: ByteArray) -> Look:
         """Look at a whole frame, and raise if it shows no lesion."""
-        look, subjects = self._look(pixels)
-        for subject, (certainty, reason) in _REFUSALS.items():
-            if subjects[subject] > certainty:
-                raise NoLesionError(
-                    f"No lesion was found: {reason}. If there is one, send its mask."
-                )
-        return look
+        look, chances = self._look(pixels)
+        if chances[OTHER_THING] > _MOST_CHANCE_OF_OTHER_THING or _is_green(look.square):
+            reason = "the image does not look like dermoscopy"
+        elif chances[LESION] < _LEAST_CHANCE_OF_LESION:
+            reason = "the image seems to show bare skin"
+        else:
+            return look
+        raise NoLesionError(f"No lesion was found: {reason}. If there is one, send its mask.")
 
     def _look_closer(self, pixels: ByteArray) -> Look:
         return self._look(pixels)[0]
@@ -48,4 +49,10 @@ class Finder:
         logits, subjects = self._network.run(pose.apply(square))
         smooth = np.asarray(cv2.GaussianBlur(pose.undo(logits), (5, 5), 1.0), np.float32)
         odds = np.exp(subjects - subjects.max())
-        return Look(square, smooth, smooth), odds / odds.sum()
+        return Look(square, smooth), odds / odds.sum()
+
+
+def _is_green(square: ByteArray) -> bool:
+    """Skin never is, but the network takes a flower among its leaves for a lesion."""
+    seen = square[::4, ::4][lit(square)[::4, ::4]]
+    return bool(np.count_nonzero(seen[:, 1] > 1.3 * seen[:, 0]) > _MOST_GREEN * len(seen))

@@ -36,8 +36,6 @@ class Look(NamedTuple):
     """The picture as the network saw it."""
     logits: Float32Array
     """The log-odds of lesion at each of its pixels."""
-    sharpened: Float32Array
-    """The same, as the outline is to follow them."""
 
 
 Looking = Callable[[ByteArray], Look]
@@ -45,8 +43,7 @@ Looking = Callable[[ByteArray], Look]
 
 def _small_unet_look(pixels: ByteArray) -> Look:
     square = squeezed(pixels, SIDE)
-    logits = _symmetric_logits(square, pixels.shape)
-    return Look(square, logits, _drawn_to_edges(logits, square))
+    return Look(square, _symmetric_logits(square, pixels.shape))
 
 
 def find_mask(
@@ -56,10 +53,10 @@ def find_mask(
 
     By default it is the mask of `dermoscopy` and `published`.
     """
-    square, logits, sharpened = look(pixels)
-    scores, rival_share = _strongest_region(sharpened)
+    square, logits = look(pixels)
+    scores, rival_share = _strongest_region(_drawn_to_edges(logits, square))
     region = scores > 0
-    if logits.max() < _LEAST_PEAK or _is_featureless(square, _lit(square) | region):
+    if logits.max() < _LEAST_PEAK or _is_featureless(square, lit(square) | region):
         raise NoLesionError("No lesion was found in the image. If there is one, send its mask.")
     mask, _ = cleaned(_refined(pixels, scores, look_closer) > 0)
     contrast = float(np.abs(_against_skin(square, region)).max())
@@ -73,13 +70,13 @@ def _is_featureless(square: ByteArray, seen: BoolArray) -> bool:
     return all(high - low < _LEAST_CONTRAST for low, high, *_ in extremes)
 
 
-def _lit(square: ByteArray) -> BoolArray:
+def lit(square: ByteArray) -> BoolArray:
     return np.asarray(cv2.inRange(square, (0, 0, 0), (UNLIT, UNLIT, UNLIT)) == 0)
 
 
 def _against_skin(square: ByteArray, region: BoolArray) -> FloatArray:
     """Return the mean color of `region` less that of the lit skin around it, shape (3,)."""
-    parts = region, _lit(square) & ~region
+    parts = region, lit(square) & ~region
     inside, outside = (cv2.mean(square, part.view(np.uint8))[:3] for part in parts)
     return np.subtract(inside, outside)
 
@@ -134,7 +131,8 @@ def _refined(pixels: ByteArray, scores: Float32Array, look: Looking) -> Float32A
     if share < _WINDOW_SHARES[1]:
         rows, columns = _around(top, high, share * height), _around(left, wide, share * width)
         window = pixels[rows, columns]
-        closer, _ = _strongest_region(look(window).sharpened)
+        square, logits = look(window)
+        closer, _ = _strongest_region(_drawn_to_edges(logits, square))
         # Fading in, so that nearly equal photographs never get quite different outlines.
         weight = min(1, 10 * (_WINDOW_SHARES[1] - share))
         frame[rows, columns] += weight * cv2.resize(closer, window.shape[1::-1])

@@ -12,7 +12,8 @@ from cornerpoint.topology.summary import SUMMARY_NAMES, SUMMARY_SIZE, summarize_
 _PLACES, _LIFETIMES = 7, 8
 _SHORTEST, _LONGEST = math.log(0.0005), math.log(0.4)
 _PERCENTILES = [SUMMARY_NAMES.index(f"midpoint_p{share}") for share in (10, 50, 90)]
-PROFILE_SIZE = SUMMARY_SIZE + len(_PERCENTILES) + 1 + _PLACES * _LIFETIMES
+BINS = _PLACES * _LIFETIMES
+PROFILE_SIZE = SUMMARY_SIZE + len(_PERCENTILES) + 1 + BINS
 
 
 def profiles(point_sets: Sequence[FloatArray]) -> Float32Array:

@@ -43,10 +43,12 @@ _ExampleId = Annotated[Identifier, UNESCAPED, Path(openapi_examples=example("exa
 
 def _example_case() -> dict[str, Any]:
     preset = PRESETS[DEFAULT_PRESET]
+    sizes = {value.name: value.size for value in preset.values}
+    sizes |= {one.name: one.size for one in preset.networks if not one.from_diagrams}
     return {
         "metadata": {"synthetic": True},
         "diagrams": {diagram.name: EXAMPLE_DIAGRAM for diagram in preset.diagrams},
-        "vectors": {value.name: [1] + [0] * (value.size - 1) for value in preset.values},
+        "vectors": {name: [1] + [0] * (size - 1) for name, size in sizes.items()},
     }
 
 

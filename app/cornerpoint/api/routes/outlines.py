@@ -1,4 +1,4 @@
-"""What it takes to show a photograph: an upright copy, its outline, and a point's region."""
+"""What it takes to show a photograph: an upright copy, its outline, and the parts that matched."""
 
 from typing import Annotated
 
@@ -8,9 +8,9 @@ from cornerpoint.api.bodies import FORM_BODY, FROM_JSON_TEXT, File, form_field
 from cornerpoint.api.parameters import CaseId, CollectionName, TheService, example
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import COLLECTION, file_answer, needs, new_router
-from cornerpoint.schemas.outlines import LesionOutline, Region
-from cornerpoint.services.cases import outlines
-from cornerpoint.validation import Input, Name
+from cornerpoint.schemas.outlines import LesionOutline, Likeness, Region
+from cornerpoint.services.cases import likeness, outlines
+from cornerpoint.validation import Identifier, Input, Name
 
 router = new_router("Outlines", prefix="")
 _ACCESS = needs("search", "pictures")
@@ -30,6 +30,10 @@ class RegionForm(LesionForm):
     diagram: Annotated[Name, form_field("string", "intensity")]
     point: Annotated[int, FROM_JSON_TEXT, form_field("integer", 0)]
     """A row of the diagram that `search/image` returns for the same files, counted from 0."""
+
+
+class LikenessForm(LesionForm):
+    case_id: Annotated[Identifier, form_field("string", "synthetic-005")]
 
 
 @router.post("/v1/upright", **file_answer("image/jpeg", "image/png"), openapi_extra=_ACCESS)
@@ -82,3 +86,25 @@ def read_region(
     cornerline it is the whole component, and for a diagram of the outline a sector of the lesion.
     """
     return Answer(outlines.case_region(service, name, id, diagram, point))
+
+
+@router.post(f"{COLLECTION}/likeness", response_model=Likeness, openapi_extra=_ACCESS)
+def find_likeness(
+    service: TheService, name: CollectionName, form: Annotated[LikenessForm, FORM_BODY]
+) -> Response:
+    """The parts of a photograph and of a case that the network finds alike. Nothing is stored."""
+    image, mask = form.image, form.mask or None
+    return Answer(likeness.of_photograph(service, name, image, mask, form.case_id))
+
+
+@router.get(COLLECTION + "/cases/{id}/likeness", response_model=Likeness, openapi_extra=_ACCESS)
+def read_likeness(
+    service: TheService,
+    name: CollectionName,
+    id: CaseId,
+    case_id: Annotated[
+        Identifier, Query(description="The other case.", openapi_examples=example("synthetic-005"))
+    ],
+) -> Response:
+    """The parts of two cases that the network finds alike. The path's case is the `query`."""
+    return Answer(likeness.of_case(service, name, id, case_id))

@@ -21,7 +21,10 @@ def import_folder(
         bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")
     ] = False,
     preset: Annotated[
-        str | None, typer.Option(help="For a new collection: dermoscopy (default) or published.")
+        str | None,
+        typer.Option(
+            help="For a new collection: hybrid (default), dermoscopy, published, or your own."
+        ),
     ] = None,
     masks: Annotated[
         Path | None,

@@ -62,7 +62,8 @@ def settle_descriptor(
         wanted["diagrams"] = sorted(plan.diagrams.features)
         existing = existing | {"diagrams": sorted(existing["diagrams"] or ())}
     for key, value in wanted.items():
-        if existing[key] != value:
+        # A trained preset is written out with the hash of its models.
+        if existing[key] != value and not str(existing[key]).startswith(f"{value}@"):
             raise ConflictError(f"the collection was made with {key} {existing[key]}, not {value}")
     return existing
 
