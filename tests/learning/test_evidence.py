@@ -70,14 +70,14 @@ def test_an_interval_is_wide_where_few_lesions_had_such_a_share():
     seen = np.repeat([[0.5], [0.9]], [400, 4], axis=0)
     alike = evidence.lesions_alike(seen, seen, np.ones(len(seen)))
     for share, count in ((0.5, 400), (0.9, 4), (0.01, 1)):
-        _, *ends = evidence.with_intervals(np.array([share]), alike)[:, 0]
+        _, *ends = evidence.with_interval(share, alike[0])
         assert ends == pytest.approx(evidence.wilson(share, count))
-    assert evidence.with_intervals(np.zeros(1), alike)[0] > 0
+    assert evidence.with_interval(0, alike[0])[0] > 0
 
 
 def test_an_interval_takes_in_what_was_observed():
     alike = evidence.lesions_alike(np.full((100, 1), 0.2), np.eye(2)[[0, 1] * 50, :1], np.ones(100))
-    _, *ends = evidence.with_intervals(np.array([0.2]), alike)[:, 0]
+    _, *ends = evidence.with_interval(0.2, alike[0])
     assert ends == pytest.approx([evidence.wilson(0.2, 100)[0], evidence.wilson(0.5, 100)[1]])
 
 

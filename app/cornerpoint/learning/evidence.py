@@ -5,20 +5,23 @@ multinomial logistic regression on the log lifts gives the shares. Since it work
 regression also serves the part of a collection that a filter leaves, at that part's base rates.
 """
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from cornerpoint.arrays import BoolArray, FloatArray, IntArray
 
-NEIGHBORS = 100
+NEIGHBORS = 40
 _RANK_WEIGHTS = 1 / (np.arange(1, NEIGHBORS + 1) + 5)
 _LEAST_LIFT = 0.05  # No neighbor of a family makes it unlikely, never impossible.
 # Deviations of the Gaussian priors, which are centered on taking the lifts at face value.
 _COMMON_SLOPE, _OWN_SLOPE, _CROSS_SLOPE, _INTERCEPT = 0.7, 0.25, 0.1, 0.7
 # Two shares are alike when their log odds are within one step of each other.
 _STEP = 0.5
-LOG_ODDS = np.arange(-9, 9 + _STEP, _STEP)
+_FARTHEST = 9.0
+LOG_ODDS = np.arange(-_FARTHEST, _FARTHEST + _STEP, _STEP)
 _SUREST = 1e-4
 _Z = 1.96
 
@@ -81,7 +84,8 @@ def lesions_alike(shares: FloatArray, had: FloatArray, stands_for: FloatArray) -
     `shares` and `had`, which is 0 or 1, have shape (n, columns); the result (columns, steps, 2).
     Unequal weights count as Kish's effective sample size.
     """
-    log_odds, alike = _log_odds(shares).T, np.empty((shares.shape[1], len(LOG_ODDS), 2))
+    log_odds = np.log(1 / (1 / shares.clip(_SUREST, 1 - _SUREST) - 1)).T
+    alike = np.empty((shares.shape[1], len(LOG_ODDS), 2))
     for step, middle in enumerate(LOG_ODDS):
         weights = (np.abs(log_odds - middle) <= _STEP) * stands_for
         total, squares = (np.maximum(one.sum(axis=1), _SUREST) for one in (weights, weights**2))
@@ -90,23 +94,22 @@ def lesions_alike(shares: FloatArray, had: FloatArray, stands_for: FloatArray) -
     return alike
 
 
-def with_intervals(shares: FloatArray, alike: FloatArray) -> FloatArray:
-    """Return shape (3, columns): `shares`, and the ends of their intervals among `alike`.
+def with_interval(share: float, alike: Sequence[Sequence[float]]) -> tuple[float, float, float]:
+    """Return `share`, never 0 or 1, and its interval among one column of `lesions_alike`.
 
-    An interval also takes in that of the share observed, in case the regression is off there.
+    The interval takes in that of the share observed, in case the regression is off there.
     """
-    shares = shares.clip(_SUREST, 1 - _SUREST)
-    steps = ((_log_odds(shares) - LOG_ODDS[0]) / _STEP).round().astype(np.int64)
-    counts, shortfalls = alike[np.arange(len(shares)), steps].T
-    lows, highs = wilson(np.array([shares, (shares + shortfalls).clip(0, 1)]), counts)
-    return np.array([shares, np.minimum(*lows), np.maximum(*highs)])
+    share = min(max(share, _SUREST), 1 - _SUREST)
+    count, shortfall = alike[round((math.log(share / (1 - share)) + _FARTHEST) / _STEP)]
+    observed = min(max(share + shortfall, 0), 1)
+    return share, wilson(min(share, observed), count)[0], wilson(max(share, observed), count)[1]
 
 
-def wilson(shares: FloatArray, counts: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Return the ends of Wilson's 95% intervals, which stay wide around a share of 0 or 1."""
-    slack = _Z**2 / counts
-    middle, reach = shares + slack / 2, np.sqrt(slack * (shares * (1 - shares) + slack / 4))
-    return np.maximum(middle - reach, 0) / (1 + slack), (middle + reach) / (1 + slack)
+def wilson(share: float, count: float) -> tuple[float, float]:
+    """Return Wilson's 95% interval, which stays wide around a share of 0 or 1."""
+    slack = _Z**2 / count
+    middle, reach = share + slack / 2, math.sqrt(slack * (share * (1 - share) + slack / 4))
+    return max((middle - reach) / (1 + slack), 0.0), min((middle + reach) / (1 + slack), 1.0)
 
 
 def _log_lifts(near: FloatArray, base_rates: FloatArray) -> FloatArray:
@@ -115,12 +118,6 @@ def _log_lifts(near: FloatArray, base_rates: FloatArray) -> FloatArray:
 
 
 def _softmax(logits: FloatArray, base_rates: FloatArray) -> FloatArray:
-    odds = base_rates * np.exp((logits - logits.max(axis=-1, keepdims=True)).clip(min=-100))
+    odds = base_rates * np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), -100))
     shares: FloatArray = odds / odds.sum(axis=-1, keepdims=True)
     return shares
-
-
-def _log_odds(shares: FloatArray) -> FloatArray:
-    shares = shares.clip(_SUREST, 1 - _SUREST)
-    log_odds: FloatArray = np.log(shares / (1 - shares))
-    return log_odds

@@ -65,8 +65,8 @@ def reliability(shares: FloatArray, positive: BoolArray, weights: FloatArray) ->
         inside = places == place
         own = weights[inside, 0]
         predicted, observed = (np.average(one[inside], weights=own) for one in (shares, positive))
-        low, high = wilson(observed, own.sum() ** 2 / (own @ own))
-        found = Estimate(float(observed), float(low), min(float(high), 1.0))
+        count = float(own.sum() ** 2 / (own @ own))
+        found = Estimate(float(observed), *wilson(float(observed), count))
         bins.append(Bin(len(own), float(predicted), found))
         gap += float(abs(predicted - observed) * own.sum())
     return Reliability(auc(shares, positive, weights), gap / float(weights[:, 0].sum()), bins)

@@ -3,10 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
 from cornerpoint.index.records import Selection
-from cornerpoint.learning.evidence import with_intervals, with_malignant
+from cornerpoint.learning.evidence import with_interval, with_malignant
 from cornerpoint.schemas.evidence import MALIGNANT, Account, Caution, Evidence, Reason
 from cornerpoint.services.evidence import wording
 from cornerpoint.services.evidence.census import Census
@@ -38,7 +36,7 @@ def grounds_for(
         return reference
     is_filtered = narrows(searched)
     if is_filtered or not view.defaults.is_large:
-        census = census_of(view, searched if is_filtered else Selection())
+        census = census_of(view, searched if is_filtered else None)
     else:
         census = reference.census
     return Grounds(reference, census, is_filtered) if census.is_enough else "too-few-cases"
@@ -88,15 +86,14 @@ def _withheld(reason: Reason, warnings: list[Caution]) -> Account:
 
 def _evidence(grounds: Grounds, near: Neighborhood) -> dict[str, Evidence]:
     reference, census, _ = grounds
-    both = np.array(
-        [reference.regression.shares(near.shares, census.base_rates), census.base_rates]
-    )
-    shares, base_rates = with_malignant(both, census.classes.malignant)
-    columns = with_intervals(shares, reference.alike).round(_DECIMALS).tolist()
-    rows = list(zip([*census.classes.names, MALIGNANT], *columns, base_rates.tolist(), strict=True))
-    families = sorted((row for row in rows[:-1] if row[0] != MALIGNANT), key=lambda row: -row[1])
-    return {
-        name: {"share": share, "low": low, "high": high, "base_rate": base_rate}
-        for name, share, low, high, base_rate in [rows[-1], *families]
-        if base_rate > 0
-    }
+    fitted = reference.regression.shares(near.shares, census.base_rates)
+    shares = with_malignant(fitted, census.classes.malignant).tolist()
+    evidence: dict[str, Evidence] = {}
+    for at, name, base_rate in sorted(
+        census.shown, key=lambda one: (one[1] != MALIGNANT, -shares[one[0]])
+    ):
+        share, low, high = (
+            round(x, _DECIMALS) for x in with_interval(shares[at], reference.alike[at])
+        )
+        evidence[name] = {"share": share, "low": low, "high": high, "base_rate": base_rate}
+    return evidence

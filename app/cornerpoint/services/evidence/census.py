@@ -10,6 +10,8 @@ from cornerpoint.arrays import BoolArray, FloatArray, IntArray
 from cornerpoint.index.filters import selected
 from cornerpoint.index.records import Selection
 from cornerpoint.index.table import ABSENT, DIAGNOSIS, ID, LESION, fingerprints
+from cornerpoint.learning.evidence import with_malignant
+from cornerpoint.schemas.evidence import MALIGNANT
 from cornerpoint.services.runtime.service import View
 
 LEAST_LESIONS = 50
@@ -59,6 +61,14 @@ class Census:
     @cached_property
     def base_rates(self) -> FloatArray:
         return self.lesions / self.total
+
+    @cached_property
+    def shown(self) -> list[tuple[int, str, float]]:
+        """The place, name and base rate of `malignant` and each family, if any lesion has it."""
+        rates = with_malignant(self.base_rates, self.classes.malignant).tolist()
+        families = [one for one in enumerate(self.classes.names) if one[1] != MALIGNANT]
+        columns = [(len(rates) - 1, MALIGNANT), *families]
+        return [(at, name, rates[at]) for at, name in columns if rates[at] > 0]
 
     @cached_property
     def is_enough(self) -> bool:

@@ -30,7 +30,7 @@ class Reference(NamedTuple):
     census: Census
     """Of the whole collection, when the reference was fitted."""
     regression: Regression
-    alike: FloatArray
+    alike: list[list[list[float]]]
     """The `lesions_alike` of each family, and last of the malignant ones together."""
     familiarity: Familiarity
 
@@ -41,7 +41,7 @@ def fit_reference(census: Census, probes: Probes) -> Reference:
     both = regression.shares(shares, census.base_rates), np.eye(shares.shape[1])[probes.truth]
     fitted, had = with_malignant(np.array(both), census.classes.malignant)
     familiarity = Familiarity.of(nearest, patterns, weights)
-    return Reference(census, regression, lesions_alike(fitted, had, weights), familiarity)
+    return Reference(census, regression, lesions_alike(fitted, had, weights).tolist(), familiarity)
 
 
 def reference_of(view: View) -> Reference | Reason:
@@ -54,11 +54,12 @@ def measured_reference(view: View) -> Reference | Reason:
     return _find(view, True)
 
 
-def census_of(view: View, selection: Selection) -> Census:
+def census_of(view: View, selection: Selection | None = None) -> Census:
     def take() -> Census:
-        return take_census(view, classes_of(view), selection)
+        return take_census(view, classes_of(view), selection or Selection())
 
-    return view.defaults.remembered(view.record.revision, repr(selection), take)
+    key = "census" if selection is None else repr(selection)
+    return view.defaults.remembered(view.record.revision, key, take)
 
 
 def _find(view: View, waits: bool) -> Reference | Reason:
@@ -66,9 +67,7 @@ def _find(view: View, waits: bool) -> Reference | Reason:
     if len(classes.names) > limits.EVALUATED_DIAGNOSES:
         return "too-many-diagnoses"
     # A census takes a pass over all cases, which a large collection leaves to the worker.
-    if len(classes.names) < 2 or not (
-        view.defaults.is_large or census_of(view, Selection()).is_enough
-    ):
+    if len(classes.names) < 2 or not (view.defaults.is_large or census_of(view).is_enough):
         return "too-few-cases"
     stamp = _stamp(view, classes)
 
@@ -101,7 +100,7 @@ def _measure(view: View, classes: Classes) -> FloatArray:
     parts = [_stamp(view, classes), census.lesions]
     if census.is_enough and len((probes := search_probes(view, classes)).ids) >= _LEAST_PROBES:
         _, regression, alike, familiarity = fit_reference(census, probes)
-        parts += [*regression, alike, *familiarity]
+        parts += [*regression, np.array(alike), *familiarity]
     return np.concatenate([part.ravel() for part in parts])
 
 
@@ -117,4 +116,6 @@ def _unpacked(numbers: FloatArray, classes: Classes, features: int) -> Reference
         np.reshape, np.split(numbers, ends[:-1]), shapes
     )
     regression = Regression(slopes, intercepts)
-    return Reference(Census(classes, lesions), regression, alike, Familiarity(*familiarity))
+    return Reference(
+        Census(classes, lesions), regression, alike.tolist(), Familiarity(*familiarity)
+    )

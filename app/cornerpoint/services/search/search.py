@@ -86,6 +86,7 @@ def nearest_with_account(
 ) -> tuple[Hits, Account]:
     depth = max(limit, accountant.depth)
     hits = nearest(question, question.distance, depth)
+    hits = replace(hits, labels=list(hits.labels))  # Unpacked once, for both.
     first = hits.labels[:limit], hits.rows[:limit], hits.distances[:limit], hits.totals[:limit]
     return Hits(*first, hits.exact), accountant.account(hits, depth)
 
