@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Callable
+from operator import methodcaller
 
 import numpy as np
 from PIL import Image
@@ -18,8 +19,10 @@ REQUERIES = 200
 CHANGES: dict[str, Callable[[Image.Image], Image.Image]] = {
     "turned by 90°": lambda picture: picture.transpose(Image.Transpose.ROTATE_90),
     "mirrored": lambda picture: picture.transpose(Image.Transpose.FLIP_LEFT_RIGHT),
-    "at half the size": lambda picture: picture.resize((picture.width // 2, picture.height // 2)),
-    "at twice the size": lambda picture: picture.resize((picture.width * 2, picture.height * 2)),
+    **{
+        f"at {width}×{width * 3 // 4}": methodcaller("resize", (width, width * 3 // 4))
+        for width in (1200, 300, 200)
+    },
 }
 
 
