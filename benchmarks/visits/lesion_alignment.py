@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks import datasets
 from benchmarks.measuring import milliseconds, table
 from benchmarks.visits.made_pairs import made_pair
-from cornerpoint.imaging.alignment import align
+from cornerpoint.imaging.alignment import VISIBLE_STRETCH, align
 from cornerpoint.imaging.lesion import Lesion, read_lesion
 
 _TOLERANCE = 0.02
@@ -65,9 +65,11 @@ def _real() -> str:
     }
     rows = []
     for kind, pairs in kinds.items():
-        aligned = sum(align(*map(lesion_of, pair)) is not None for pair in pairs)
-        rows.append([kind, len(pairs), aligned, len(pairs) - aligned])
-    return table(["HAM10000's real pairs", "Pairs", "Aligned", "Said it could not"], rows)
+        aligned = [found for pair in pairs if (found := align(*map(lesion_of, pair)))]
+        loose = sum(found.stretch > VISIBLE_STRETCH for found in aligned)
+        rows.append([kind, len(pairs), len(aligned) - loose, loose, len(pairs) - len(aligned)])
+    header = ["HAM10000's real pairs", "Pairs", "Aligned", "Said the fit is loose"]
+    return table([*header, "Said it could not"], rows)
 
 
 def run() -> str:

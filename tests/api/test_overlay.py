@@ -35,6 +35,20 @@ def test_the_matrix_is_in_pixels_of_the_full_photographs(client, name):
     assert "not recorded as one lesion" in client.overlay(name, "first", "a/b")["notes"][-1]
 
 
+def test_an_oblique_view_is_left_stretched_and_that_is_said(demo, name):
+    squeezed = io.BytesIO()
+    Image.open(io.BytesIO(IMAGE)).resize((512, 334)).save(squeezed, "PNG", compress_level=1)
+    demo.create_collection(name)
+    demo.put_image(name, "straight", IMAGE, MASK)
+    demo.put_image(name, "oblique", squeezed.getvalue())
+    answer = demo.overlay(name, "straight", "oblique")
+    a, b, c, d, _, _ = answer["alignment"]["matrix"]
+    assert (a, b) == pytest.approx((d, -c))
+    assert answer["alignment"]["stretch"] == pytest.approx(384 / 334, abs=0.01)
+    assert "The fit is loose" in answer["notes"][1]
+    assert "loose" not in " ".join(demo.overlay(name, "straight", "straight")["notes"])
+
+
 def test_two_lesions_are_not_aligned_and_have_the_distances_of_a_search(demo):
     answer = demo.overlay("demo", "synthetic-001", "synthetic-005")
     assert answer["alignment"] is None

@@ -14,7 +14,9 @@ from cornerpoint.imaging.alignment_guesses import guesses
 from cornerpoint.imaging.alignment_windows import Gray, correlatable, gray_of, scale_of, window_of
 from cornerpoint.imaging.lesion import Lesion
 
-LEAST_AGREEMENT = 0.3
+VISIBLE_STRETCH = 1.08
+"""Left in, it moves a round lesion's border by 2% of its diameter."""
+_LEAST_AGREEMENT = 0.3
 _SIDE = 160
 _GREATEST_ZOOM = 5.0
 _LEAST_PIXELS = 2_500
@@ -29,7 +31,9 @@ class Alignment(NamedTuple):
     """Shape (3, 3), from the moving lesion's `pixels` to the fixed one's; (0, 0) is a center."""
     agreement: float
     """The correlation of the two pictures' fine detail, in and around the lesion."""
-    gains: FloatArray | None
+    stretch: float
+    """By what factor one picture is longer than the other one way, against across. It stays."""
+    gains: FloatArray | None = None
     """What the moving picture's red, green and blue are multiplied by. None without shared skin."""
 
 
@@ -39,10 +43,10 @@ def align(fixed: Lesion, moving: Lesion) -> Alignment | None:
     for guess in guesses(ours, theirs):
         if not _is_plausible(ours, theirs, guess):
             continue
-        matrix, agreement = _refined(ours, theirs, guess)
-        if agreement >= LEAST_AGREEMENT and _is_plausible(ours, theirs, matrix):
-            gains = _skin_gains(fixed, moving, ours.usable, theirs.usable, matrix)
-            return Alignment(matrix, agreement, gains)
+        found = _refined(ours, theirs, guess)
+        if found and _is_plausible(ours, theirs, found.matrix):
+            gains = _skin_gains(fixed, moving, ours.usable, theirs.usable, found.matrix)
+            return found._replace(gains=gains)
     return None
 
 
@@ -54,14 +58,14 @@ def _is_plausible(fixed: Gray, moving: Gray, matrix: FloatArray) -> bool:
     return is_near and 1 / _GREATEST_ZOOM < scale < _GREATEST_ZOOM
 
 
-def _refined(fixed: Gray, moving: Gray, guess: FloatArray) -> tuple[FloatArray, float]:
-    """Return the matrix that ECC (Evangelidis and Psarakis 2008) finds, and its correlation."""
+def _refined(fixed: Gray, moving: Gray, guess: FloatArray) -> Alignment | None:
+    """Improve a guess by ECC (Evangelidis and Psarakis 2008), unless the detail disagrees."""
     window = window_of(fixed, _SIDE)
     ours, our_part = correlatable(fixed, window, _SIDE)
     theirs, their_part = correlatable(moving, window @ guess, _SIDE)
     shared = our_part & their_part
     if shared.sum() < _LEAST_PIXELS or min(ours.std(), theirs.std()) < _FLAT:
-        return guess, 0
+        return None
     start = np.eye(2, 3, dtype=np.float32)
     try:
         # A dermatoscope's plate stretches skin a little, which must not count against a match.
@@ -69,9 +73,12 @@ def _refined(fixed: Gray, moving: Gray, guess: FloatArray) -> tuple[FloatArray, 
             ours, theirs, start, cv2.MOTION_AFFINE, _ECC_STOP, shared, 1
         )
     except cv2.error:  # Its way of saying that the pictures do not correlate.
-        return guess, 0
+        return None
+    if agreement < _LEAST_AGREEMENT:
+        return None
     correction = np.linalg.inv(np.vstack([_without_stretch(np.asarray(warp, float)), (0, 0, 1)]))
-    return np.linalg.inv(window) @ correction @ window @ guess, agreement
+    matrix = np.linalg.inv(window) @ correction @ window @ guess
+    return Alignment(matrix, agreement, stretch=float(np.linalg.cond(warp[:, :2])))
 
 
 def _without_stretch(affine: FloatArray) -> FloatArray:

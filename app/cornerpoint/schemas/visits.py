@@ -19,6 +19,11 @@ class Alignment(TypedDict):
     """By how many degrees the other photograph is turned clockwise, from −180 to 180."""
     scale: float
     """By how much it is enlarged. Growth that is even in all directions can pass for scale."""
+    stretch: float
+    """From 1 up: how much longer one photograph is than the other one way, against across.
+
+    `matrix` leaves it in. An oblique view, pressure on the skin or growth can cause it.
+    """
     gains: list[float] | None
     """Multiply its red, green and blue sRGB values by these, and the skin of the two matches.
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from cornerpoint.arrays import Float32Array, FloatArray
 from cornerpoint.descriptor.distance import Distance
-from cornerpoint.imaging.alignment import align
+from cornerpoint.imaging.alignment import VISIBLE_STRETCH, align
 from cornerpoint.imaging.alignment_windows import scale_of
 from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.learning.votes import ASPECTS
@@ -23,6 +23,10 @@ _NO_VERDICT = "Nothing here says whether the lesion has changed."
 _SCALED = "The scale was fitted to the photographs, so even growth can be hidden. Measure sizes."
 _MATCHED_COLORS = "Colors are matched on the skin. Another light can still recolor the lesion."
 _UNMATCHED_COLORS = "The colors are not matched: the photographs share too little skin."
+_STRETCHED = (
+    "The fit is loose: one photograph is about {:.0%} longer in one direction. An oblique view "
+    "or pressure on the skin can cause that, and so can growth."
+)
 _TWO_LESIONS = "These cases are not recorded as one lesion."
 
 
@@ -70,6 +74,7 @@ def _aligned(fixed: Lesion, moving: Lesion) -> Alignment | None:
         "matrix": matrix[:2].T.ravel().tolist(),
         "turn": float(np.degrees(np.arctan2(matrix[1, 0], matrix[0, 0]))),
         "scale": scale_of(matrix),
+        "stretch": found.stretch,
         "gains": None if found.gains is None else found.gains.tolist(),
         "agreement": found.agreement,
     }
@@ -97,6 +102,8 @@ def _by_aspect(distance: Distance, distances: FloatArray) -> dict[str, float]:
 def _notes(case: Case, other: Case, alignment: Alignment | None) -> list[str]:
     notes = [_NO_VERDICT]
     if alignment:
+        if alignment["stretch"] > VISIBLE_STRETCH:
+            notes.append(_STRETCHED.format(alignment["stretch"] - 1))
         notes += [_SCALED, _MATCHED_COLORS if alignment["gains"] else _UNMATCHED_COLORS]
     if case["id"] != other["id"] and (
         case["lesion_id"] is None
