@@ -1,13 +1,21 @@
 import hashlib
 import json
 import time
+from contextlib import closing
 
 import pytest
 
 from benchmarks.servers import Server
+from cornerpoint import storage
 from cornerpoint.client import Client
+from cornerpoint.config import Settings
+from cornerpoint.descriptor.spec import Descriptor
 from cornerpoint.errors import ConflictError, NotFoundError, UnavailableError
 from cornerpoint.imaging.synthetic import synthetic_lesion
+from cornerpoint.schemas.cases import CaseInput
+from cornerpoint.services import collections
+from cornerpoint.services.cases import cases, erasure
+from cornerpoint.services.runtime.service import Service
 
 
 @pytest.fixture
@@ -156,6 +164,29 @@ def test_a_restore_under_way_does_not_bring_a_patient_back(
     else:
         assert ids_in(client, copy) == ["x", "y"]
         assert client.call("GET", f"/v1/collections/{copy}/profiles/p")["votes"] == 1
+
+
+def test_an_erasure_reaches_an_unfinished_upgrade_and_an_abandoned_copy(tmp_path, database_url):
+    with closing(Service(Settings(data_dir=tmp_path, database_url=database_url))) as service:
+        collections.create(service, None, "c", Descriptor(diagrams=["a"], k=1))
+        for patient in ("gone", "kept"):
+            case = CaseInput(patient_id=patient, vectors={"a": [0, 0]})
+            cases.put(service, None, "c", patient, case)
+        with service.database.writing() as connection:
+            shown = storage.collections.find(connection, "c")
+            records = storage.cases.page(connection, shown.id, "", None)
+            successor, abandoned = (
+                storage.collections.create(connection, None, shown.descriptor, shown.calibration)
+                for _ in range(2)
+            )
+            storage.collections.change(connection, shown.id, successor=successor)
+            storage.collections.change(connection, abandoned, staged=int(time.time()))
+            for hidden in (successor, abandoned):
+                storage.cases.add(connection, hidden, 0, records)
+        erasure.erase_patient(service, None, None, "gone", dry_run=False)
+        with service.database.autocommit() as connection:
+            left = connection.exec_driver_sql("SELECT collection_id, id FROM cases").all()
+        assert sorted(left) == [(shown.id, "kept"), (successor, "kept")]
 
 
 def test_an_erased_patient_leaves_no_id_in_the_sqlite_files(demo, sqlite_server, name):

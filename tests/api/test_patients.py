@@ -71,6 +71,16 @@ def test_filters_take_patients_lesions_families_dates_and_not(client, clinic):
         assert client.search(clinic, **ORIGIN, filter=echoing)["diagnoses"] == {}
 
 
+def test_a_patient_id_is_one_however_it_is_encoded_and_fits_into_a_url(client, clinic):
+    decomposed = " E\u0301mile"
+    assert client.correct_case(clinic, "c00", patient_id=decomposed)["patient_id"] == "Émile"
+    assert found(client, clinic, **ORIGIN, filter={"patient_id": decomposed}) == [0, 6]
+    assert len(list(client.cases(clinic, patient_id=decomposed))) == 5
+    assert client.erase(patient_id=decomposed, collections=[clinic], dry_run=True)["cases"] == 5
+    with pytest.raises(InvalidError, match="URL"):
+        client.correct_case(clinic, "c00", patient_id=".")
+
+
 def test_a_date_is_a_day_of_the_calendar(client, clinic):
     for day in ("2021-02-30", "03/04/2021", "20210304", "2021-03-04T10:00:00"):
         with pytest.raises(InvalidError, match=r"taken: .*YYYY-MM-DD"):

@@ -168,3 +168,15 @@ def test_cases_without_a_photograph_are_named_and_nothing_changes(server, client
 def test_a_collection_of_own_diagrams_has_nothing_to_upgrade(client, name, small):
     with pytest.raises(InvalidError, match="your own diagrams"):
         upgrade(client, name)
+
+
+def test_patients_families_and_erasures_stay_through_it(client, name):
+    old_collection(client, name, 3)
+    labels = {"patient_id": name, "taken": "2020-01-02", "confirmed": True, "diagnosis": "own"}
+    version = client.correct_case(name, "c000", **labels)["version"]
+    client.edit_families(name, diagnoses={"own": "nevus"})
+    client.delete_case(name, "c001")
+    upgrade(client, name)
+    case = client.case(name, "c000")
+    assert (labels | {"family": "nevus", "version": version}).items() <= case.items()
+    assert client.erased(name, [{"id": "c001"}]) == {"c001": "case"}

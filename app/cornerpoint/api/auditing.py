@@ -45,4 +45,4 @@ def _cases_in(action: str, response: Response) -> Sequence[ShownLabels]:
     if action == "read_overlay":
         return [content["other"]]
     results = content.get("results", [content])
-    return [case for result in results for case in result.get("neighbors", ())]
+    return [case for result in results if "ordered_by" in result for case in result["neighbors"]]

@@ -1,6 +1,7 @@
 """Field types that several requests and answers share."""
 
 import re
+import unicodedata
 from contextlib import suppress
 from datetime import date
 from enum import Enum
@@ -117,8 +118,19 @@ Date = Annotated[
     str, AfterValidator(_check_date), WithJsonSchema({"type": "string", "format": "date"})
 ]
 Taken = Annotated[Date | None, BeforeValidator(lambda sent: None if sent == "" else sent)]
+
+
+def _patient(text: str) -> str:
+    """One person must not become two by how an accent is encoded: an erasure would miss one."""
+    text = unicodedata.normalize("NFC", text.strip())
+    if text in {".", ".."}:
+        raise ValueError(f"{text!r} cannot be a patient's id, since a URL cannot hold it")
+    return text
+
+
+Patient = Annotated[Text, AfterValidator(_patient)]
+PatientId = Annotated[Patient | None, AfterValidator(lambda text: text or None)]
 Metadata = Annotated[dict[str, Any], AfterValidator(_check_metadata)]
 Diagnosis = Annotated[Text | None, AfterValidator(lambda text: tidy(text or "") or None)]
 LesionId = Annotated[Text | None, AfterValidator(lambda text: (text or "").strip() or None)]
-PatientId = LesionId
 MaskSource = Literal["given", "found"]

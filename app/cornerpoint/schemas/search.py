@@ -16,6 +16,7 @@ from cornerpoint.schemas.fields import (
     Date,
     Diagrams,
     LesionId,
+    Patient,
     PatientId,
     Points,
     StoredVector,
@@ -54,9 +55,12 @@ _Condition = Annotated[
     MetadataCondition,
     BeforeValidator(_as_condition, json_schema_input_type=MetadataCondition | Scalars | Scalar),
 ]
-_OneOrMore = Annotated[
-    Texts,
-    BeforeValidator(lambda v: [v] if isinstance(v, str) else v, json_schema_input_type=Texts | str),
+_AS_LIST = BeforeValidator(
+    lambda sent: [sent] if isinstance(sent, str) else sent, json_schema_input_type=Texts | str
+)
+_OneOrMore = Annotated[Texts, _AS_LIST]
+_Patients = Annotated[
+    list[Patient], Field(max_length=limits.FILTER_VALUES, fail_fast=True), _AS_LIST
 ]
 
 
@@ -77,7 +81,7 @@ class Conditions(Input):
     nature: Nature | None = None
     confirmed: bool | None = None
     """A case of which this is not known meets neither."""
-    patient_id: _OneOrMore | None = None
+    patient_id: _Patients | None = None
     lesion_id: _OneOrMore | None = None
     """Of any patient, unless `patient_id` says whose."""
     taken: DateRange | None = None

@@ -24,7 +24,7 @@ def of(
         raise InvalidError("give either patient_id or case_id")
     service.accesses.write()
     with service.database.reading() as connection:
-        found = _matching(connection, patient_id and patient_id.strip(), case_id, before)
+        found = _matching(connection, patient_id, case_id, before)
         allowed = (one for one in found if scope is None or one["collection"] in scope)
         return {"accesses": list(islice(allowed, limit)), "retention_days": service.accesses.days}
 

@@ -32,6 +32,7 @@ from cornerpoint.schemas.cases import (
     MetadataKeys,
     StoredDiagrams,
 )
+from cornerpoint.schemas.fields import Patient
 from cornerpoint.services.cases import cases, erasure, metadata
 from cornerpoint.validation import Identifier, Text
 
@@ -126,7 +127,7 @@ def list_cases(
     cursor: Annotated[str | None, Query(description="`next_cursor` of the page before.")] = None,
     diagnosis: Text | None = None,
     labeled: Annotated[bool | None, Query(description="Whether they have a diagnosis.")] = None,
-    patient_id: Text | None = None,
+    patient_id: Patient | None = None,
     lesion_id: Text | None = None,
     search: Annotated[
         Text | None,

@@ -9,6 +9,7 @@ from cornerpoint.api.bodies import json_body
 from cornerpoint.api.parameters import UNESCAPED, CollectionName, TheCaller, TheService, example
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import needs, new_router
+from cornerpoint.schemas.fields import Patient
 from cornerpoint.schemas.patients import (
     Accesses,
     Candidates,
@@ -20,7 +21,7 @@ from cornerpoint.services import accesses
 from cornerpoint.services.cases import erasure
 from cornerpoint.services.keys import Caller
 from cornerpoint.services.runtime.service import Service
-from cornerpoint.validation import Identifier, Name, Text
+from cornerpoint.validation import Name, Text
 
 router = new_router("Patients", prefix="/v1")
 
@@ -35,7 +36,7 @@ _DryRun = Annotated[
 def erase_patient(
     service: TheService,
     caller: TheCaller,
-    id: Annotated[Identifier, UNESCAPED, Path(openapi_examples=example(EXAMPLE_PATIENT))],
+    id: Annotated[Patient, UNESCAPED, Path(openapi_examples=example(EXAMPLE_PATIENT))],
     collection: _Within = None,
     dry_run: _DryRun = False,
 ) -> Response:
@@ -61,7 +62,7 @@ def erase_cases(
 
 
 @router.post(
-    "/collections/{name}/erased", response_model=ErasedCandidates, openapi_extra=needs("device")
+    "/collections/{name}/erased", response_model=ErasedCandidates, openapi_extra=needs("write")
 )
 def find_erased(
     service: TheService,
@@ -79,7 +80,7 @@ def find_erased(
 def list_accesses(
     service: TheService,
     caller: TheCaller,
-    patient_id: Annotated[Text | None, Query(openapi_examples=example(EXAMPLE_PATIENT))] = None,
+    patient_id: Annotated[Patient | None, Query(openapi_examples=example(EXAMPLE_PATIENT))] = None,
     case_id: Text | None = None,
     before: Annotated[int, Query(ge=0, lt=2**63, description="An access's number.")] = 2**53,
     limit: Annotated[int, Query(ge=1, le=1000)] = 100,

@@ -40,8 +40,6 @@ def delete_case(
 def erase_patient(
     service: Service, actor: str | None, scope: Scope, patient_id: str, dry_run: bool
 ) -> Erasure:
-    patient_id = patient_id.strip()
-
     def theirs(connection: Connection, collection_id: int) -> list[CaseRecord]:
         return cases.of_patient(connection, collection_id, patient_id)
 

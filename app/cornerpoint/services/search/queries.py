@@ -125,7 +125,7 @@ def selection_of(view: View, wanted: Filter | None) -> Selection:
 def _meeting(view: View, wanted: Conditions) -> Selection:
     labels: dict[LabelName, Condition] = {}
     if wanted.patient_id is not None:
-        labels["patient_id"] = Condition(among=[id.strip() for id in wanted.patient_id])
+        labels["patient_id"] = Condition(among=wanted.patient_id)
     if wanted.lesion_id is not None:
         labels["lesion_id"] = Condition(among=[id.strip() for id in wanted.lesion_id])
     if wanted.confirmed is not None:
