@@ -104,7 +104,7 @@ def test_a_damaged_archive_makes_nothing(client, small, name):
 
 def test_an_archive_from_a_newer_version_is_refused(client, small, name):
     members = dict(unpacked([exported(client, name)]))
-    members["manifest.json"] = members["manifest.json"].replace(b'"version":1', b'"version":2')
+    members["manifest.json"] = members["manifest.json"].replace(b'"version":2', b'"version":3')
     with pytest.raises(InvalidError, match="upgrade"):
         restore(client, io.BytesIO(b"".join(packed(members.items()))), f"{name}2")
 

@@ -1,3 +1,5 @@
+from unittest.mock import ANY
+
 import numpy as np
 import pytest
 
@@ -5,6 +7,8 @@ from cornerpoint.errors import InvalidError, NotFoundError
 
 DIAGRAM = [[0.1, None], [0.2, 0.7], [0.3, 0.4]]
 BOTH = {"a": DIAGRAM, "b": []}
+
+CORRECTED = {"corrected": True, "family": "basal cell carcinoma", "version": ANY}
 
 
 def test_a_case_is_created_read_and_replaced(http, small):
@@ -35,14 +39,14 @@ def test_a_case_is_created_read_and_replaced(http, small):
 def test_a_case_sent_back_as_it_was_read_loses_nothing(http, small):
     diagrams = http.get(f"{small}/cases/c01/diagrams").json()
     case = http.get(f"{small}/cases/c01").json() | {"diagnosis": "bcc"}
-    assert http.put(f"{small}/cases/c01", json=case).json() == case | {"corrected": True}
+    assert http.put(f"{small}/cases/c01", json=case).json() == case | CORRECTED
     assert http.get(f"{small}/cases/c01/diagrams").json() == diagrams
 
 
 def test_a_correction_changes_only_what_it_names_and_the_next_search_sees_it(client, small, name):
     before = client.case(name, "c01")
     after = client.correct_case(name, "c01", diagnosis="bcc")
-    assert after == before | {"diagnosis": "bcc", "corrected": True}
+    assert after == before | {"diagnosis": "bcc"} | CORRECTED
     found = client.search(name, case_id="c00", filter={"diagnosis": ["bcc"]})["neighbors"]
     assert [neighbor["id"] for neighbor in found] == ["c01"]
     assert client.correct_case(name, "c01", diagnosis=None)["diagnosis"] is None

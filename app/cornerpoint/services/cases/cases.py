@@ -152,7 +152,7 @@ def relabeled(record: CaseRecord, labels: CaseLabels) -> CaseRecord:
 
 def version_of(record: CaseRecord) -> str:
     """A digest, not a counter, so that it stays the same through a restore or an upgrade."""
-    facts = orjson.dumps([record.digest, *(getattr(record, name) for name in Labels._fields)])
+    facts = orjson.dumps([record.digest, *(getattr(record, name) for name in sorted(_LABELS))])
     return hashlib.blake2s(facts, digest_size=8).hexdigest()
 
 
