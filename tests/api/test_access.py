@@ -278,3 +278,10 @@ def test_accesses_are_written_unasked_and_kept_no_longer_than_stated(tmp_path, d
         time.sleep(0.1)
     service.close()
     assert kept == ["now", "1"]
+
+
+def test_an_evaluation_counts_as_reading_the_whole_collection(client, small, name):
+    client.correct_case(name, "c00", patient_id=name)
+    client.evaluate(name, limit=2)
+    latest = client.call("GET", f"/v1/accesses?patient_id={name}")["accesses"][0]
+    assert (latest["action"], latest["cases"]) == ("evaluate_collection", None)

@@ -25,6 +25,10 @@ def note_access(request: Request, action: str, response: Response) -> None:
     if collection is None or response.status_code != 200:
         return
     service: Service = request.app.state.service
+    if action == "evaluate_collection":  # It names the cases that were missed, and their neighbors.
+        for name in {collection, request.state.body.against or collection}:
+            service.accesses.note(request.state.caller.key, action, name, None)
+        return
     cases = _cases_in(action, response)
     if action == "list_cases" and len(cases) > _LISTED_ONE_BY_ONE:
         service.accesses.note(request.state.caller.key, action, collection, None)
