@@ -126,7 +126,8 @@ def test_a_rebuild_from_photographs_keeps_their_masks(client, name):
         client.create_collection(name + preset, preset=preset)
         client.put_image(name + preset, "given", image, mask, diagnosis="nv")
         client.put_image(name + preset, "found", image)
-    client.call("POST", route(f"{name}published", "rebuild"), {"name": name})
+    into = {"name": name, "descriptor": {"preset": "dermoscopy"}}
+    client.call("POST", route(f"{name}published", "rebuild"), into)
     rebuilt, fresh = (
         list(client.cases(n, include_vectors=True)) for n in (name, f"{name}dermoscopy")
     )
