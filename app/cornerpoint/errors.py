@@ -30,7 +30,7 @@ class NotFoundError(CornerpointError):
 
 
 class ReplacedError(NotFoundError):
-    """The collection was deleted or upgraded while a request was at work, which starts anew."""
+    """What a request was working on has been deleted or replaced, so it starts anew."""
 
 
 class StalledError(CornerpointError):

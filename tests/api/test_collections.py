@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from cornerpoint.descriptor.presets import PRESETS
 from cornerpoint.errors import ConflictError, NotFoundError
 
 
@@ -25,7 +26,7 @@ def test_the_default_descriptor_is_stored_in_full(client, name):
     descriptor = client.create_collection(name)["descriptor"]
     assert {
         "version": 1,
-        "preset": "dermoscopy",
+        "preset": PRESETS["hybrid"].name,
         "transform": "R",
         "k": 20,
     }.items() <= descriptor.items()

@@ -43,7 +43,7 @@ def read_page() -> Response:
     return Response((_FOLDER / "index.html").read_bytes(), headers=_POLICY, media_type="text/html")
 
 
-@router.get("/report-frame", include_in_schema=False, openapi_extra=PUBLIC)
+@router.get("/web/report-frame", include_in_schema=False, openapi_extra=PUBLIC)
 def read_report_frame() -> Response:
     empty = '<!doctype html><html lang="en"><title>Report</title></html>'
     return Response(empty, headers=_REPORT_POLICY, media_type="text/html")

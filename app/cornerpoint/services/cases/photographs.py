@@ -11,7 +11,7 @@ from cornerpoint import limits
 from cornerpoint.arrays import FloatArray
 from cornerpoint.descriptor.features import FeatureSet
 from cornerpoint.descriptor.vectors import describe_lesion, require_every_feature, require_preset
-from cornerpoint.errors import ConflictError, NotFoundError, TooLargeError, located
+from cornerpoint.errors import ConflictError, NotFoundError, ReplacedError, TooLargeError, located
 from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.imaging.storing import frame_mask_png, storable_mask, storable_picture, thumbnail
 from cornerpoint.schemas.cases import Case, CaseLabels, Picture, StoredPhotographs
@@ -169,6 +169,8 @@ def _drafted(
 ) -> Draft:
     digest, mask, extras = hashlib.sha256(upload.image).hexdigest(), upload.mask, upload.extras
     if seen and _has_picture(seen, digest, replace):
+        if mask is None and not extras and not replace:
+            return Draft(seen)  # Only labels change, so its vectors and their votes stay.
         extras = {**stored_extras(target.features, seen), **extras}
         if mask is None and picture_of(seen)["mask"] == "given":
             mask = stored_part(service, target, upload.id, "mask")[1]
@@ -191,6 +193,8 @@ def _store(
         for upload, draft in drafted:
             old = found.get(upload.id)
             same = old and _has_picture(old, picture_of(draft.record)["digest"], replace)
+            if draft.pictures is None and not same:
+                raise ReplacedError(f"case {upload.id!r} has just been deleted or replaced")
             if old and same and old != seen.get(upload.id) and upload.mask is None:
                 draft = Draft(old)  # A retry that raced with a mask's correction must not undo it.
             record = relabeled(_labeled_as(draft.record, old), upload.labels)

@@ -35,7 +35,7 @@ export function Report({ subject, answer }) {
     report.pending && loading("Writing the report…"),
     failure(report),
     h("iframe", {
-      src: "report-frame",
+      src: "web/report-frame",
       title: "The report",
       sandbox: "allow-same-origin allow-modals",
       hidden: !href,
