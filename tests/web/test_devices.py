@@ -54,7 +54,7 @@ def test_every_screen_is_accessible_and_fits(open_page, device):
     dialog = compare(page)
     dialog.locator("summary").first.click()
     assert_accessible(page)
-    for part in (".dialog-header", ".pair", ".shares", ".plot", ".close-ups"):
+    for part in (".dialog-header", ".pair", ".shares", ".network", ".plot", ".structures"):
         expect(dialog.locator(part)).to_be_in_viewport(ratio=0.99)
     page.keyboard.press("Escape")
     page.get_by_role("link", name="Collection").click()

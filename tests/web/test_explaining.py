@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.browsing import button
-from tests.web.steps import QUERY, SlowLink, compare, search, settled, vertices
+from benchmarks.browsing import bring, button
+from tests.web.steps import PHOTOGRAPH, QUERY, SlowLink, compare, search, settled, vertices
 
+_CELLS = "cells => cells.map((one) => ['fill-opacity', 'x', 'y'].map((n) => +one.getAttribute(n)))"
 _MATCH = """async ([a, b]) => {
   const { match } = await import("./web/scripts/comparison/matching.js");
   const { sides, distance } = await match(a, b);
@@ -100,3 +101,22 @@ def test_diagrams_that_fail_leave_nothing_of_the_case_before(page, refusals):
     expect(dialog.locator(".plot .points, .region")).to_have_count(0)
     button(dialog, "Try again").click()
     expect(dialog).to_contain_text("Bottleneck distance")
+
+
+def test_the_parts_that_the_network_finds_alike_are_tinted(page, demo, nearest):
+    path = f"/v1/collections/demo/cases/{QUERY}/likeness"
+    likeness = demo.call("GET", path, params={"case_id": nearest[1]["id"]})
+    dialog = compare(search(page))
+    expect(dialog.locator("summary").first).to_contain_text("Networks")
+    expect(dialog.locator(".pair .heatmap")).to_have_count(0)
+    button(dialog, "Enlarge").click()
+    for side in ("query", "case"):
+        cells = np.array(likeness[side]["cells"])
+        for place in (".network", ".pair"):
+            lit = dialog.locator(f"{place} .{side} .heatmap g rect").evaluate_all(_CELLS)
+            np.testing.assert_allclose(np.array(lit)[:, 0], cells.clip(0).ravel() / cells.max())
+            assert lit[0][1:] == pytest.approx([likeness[side]["left"], likeness[side]["top"]])
+
+    page.keyboard.press("Escape")
+    bring(page, PHOTOGRAPH)
+    expect(compare(page).locator(".network .heatmap")).to_have_count(2)

@@ -107,15 +107,16 @@ def test_a_patient_is_erased_after_a_question_that_says_what_goes(
     open_page, demo, clinic, refusals
 ):
     refusals.add("404")
-    patient = f"of-{clinic}"  # Erasure reaches every collection.
-    for case in ("case-1", "case-2"):
-        demo.correct_case(clinic, case, patient_id=patient)
+    # Erasure reaches copies in every collection, so no other test has these.
+    patient = f"of-{clinic}"
+    for seed in (701, 702):
+        demo.put_image(clinic, f"visit-{seed}", *lesion(seed)[:2], patient_id=patient)
     page = open_page(clinic)
-    button(open_case(page, "case-1"), "This patient’s lesions").click()
+    button(open_case(page, "visit-701"), "This patient’s lesions").click()
     button(page, "Erase patient…").click()
     expect(page.get_by_role("dialog")).to_contain_text(f"erases 2 cases in “{clinic}”")
-    assert demo.collection(clinic)["count"] == 6
+    assert demo.collection(clinic)["count"] == 8
     button(page, "Erase patient").click()
     told(page, "was erased: 2 cases")
-    expect(page.locator(".browse .tile")).to_have_count(4)
+    expect(page.locator(".browse .tile")).to_have_count(6)
     assert patient not in page.url

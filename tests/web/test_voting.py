@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -46,11 +48,15 @@ def test_refining_shows_the_answer_of_the_api_its_new_cases_and_its_weights(page
     new = [case for case in ids(result) if case not in first]
     assert [one.get_attribute("data-id") for one in marked] == new != []
     details = demo.collection("demo")["feature_details"]
-    for aspect, figures in rows(page.locator(".weights")):
+    for group, figures in rows(page.locator(".weights")):
         weights = [
-            w for n, w in result["weights"].items() if details[n]["aspect"] == aspect.lower()
+            weight
+            for name, weight in result["weights"].items()
+            if (details[name]["aspect"] or "networks") == group.lower()
         ]
-        assert figures.endswith(f"{sum(weights):.0%}")
+        assert float(re.search(r"(\d+)%$", figures)[1]) / 100 == pytest.approx(
+            sum(weights), abs=0.01
+        )
     expect(page.locator(".weights")).to_contain_text("→")
     assert rows(page.locator(".tally")) == tally
 

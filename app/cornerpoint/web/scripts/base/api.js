@@ -58,7 +58,8 @@ export async function call(method, path, body, options = {}) {
   if (response.ok) return answer;
   if (response.status === 401 && secret === state.secret) dispatchEvent(new Event("keyrefused"));
   const detail = answer.detail ?? `the service answered with status ${response.status}`;
-  throw new Refusal(capitalized(detail).replace(/\.?$/, "."), answer.type);
+  const lead = response.status === 500 ? "The service ran into a fault. " : "";
+  throw new Refusal(lead + capitalized(detail).replace(/\.?$/, "."), answer.type);
 }
 
 /** Resolve to null in place of a refusal for want of the thing. */

@@ -125,7 +125,7 @@ export class Photograph {
   }
 
   described() {
-    const options = JSON.stringify({ limit: 1, include_diagrams: true });
+    const options = JSON.stringify({ limit: 1, evidence: false, include_diagrams: true });
     return this.#send(["search", "image"], { options });
   }
 

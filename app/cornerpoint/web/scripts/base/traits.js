@@ -14,7 +14,8 @@ const sum = (items, name) => items.reduce((total, item) => total + item[name], 0
 export function aspectsOf(collection, result, neighbor) {
   const traits = new Map();
   for (const [name, weight] of Object.entries(result.weights)) {
-    const { aspect, kind, label, diagram } = collection.feature_details[name];
+    // For a moment after an upgrade, a result and its collection have different features.
+    const { aspect, kind, label = name, diagram } = collection.feature_details[name] ?? {};
     const key = diagram ?? name;
     if (!traits.has(key)) {
       const plain = label.replace(/ \(summary\)$/, "");

@@ -14,7 +14,7 @@ import { Viewer, outlineToggle, regionMarks, useOutline, usePicture } from "../p
 import { useZoom, zoomButtons } from "../pictures/zoom.js";
 import { VOTE_KEYS, castVote, voteButtons } from "../search/voting.js";
 import { explanation, useDiagrams } from "./explanation.js";
-import { likenessPanel, spotlight, useLikeness } from "./likeness.js";
+import { heatmap, likenessPanel, useLikeness } from "./likeness.js";
 
 export function Comparison({ subject, result, rank }) {
   const { neighbors } = result;
@@ -46,7 +46,7 @@ export function Comparison({ subject, result, rank }) {
       h(
         Viewer,
         { label, picture, outline, zoom, gestures: "pans", kind: kindOf(side) },
-        maps && spotlight(maps[kind], `large-${kind}`),
+        maps && heatmap(maps[kind], `large-${kind}`),
         regionMarks(region, picture.value?.aspect),
       ),
       h("figcaption", {}, caption),

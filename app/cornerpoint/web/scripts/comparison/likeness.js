@@ -18,8 +18,8 @@ export function useLikeness([query, other]) {
   return applies ? loaded : null;
 }
 
-/** Darken a photograph, but for the cells that add most to the likeness. `id` must be unique. */
-export function spotlight({ left, top, width, height, cells }, id) {
+/** Tint each cell by what it adds to the likeness. The stylesheet turns the photograph gray. */
+export function heatmap({ left, top, width, height, cells }, id) {
   const most = Math.max(...cells.flat(), Number.MIN_VALUE);
   const size = { width: width / cells[0].length, height: height / cells.length };
   const cell = (value, row, column) => {
@@ -29,30 +29,24 @@ export function spotlight({ left, top, width, height, cells }, id) {
   const blur = h("feGaussianBlur", { stdDeviation: `${size.width / 3} ${size.height / 3}` });
   const lit = cells.map((values, row) => values.map((value, column) => cell(value, row, column)));
   return h(
-    "g",
-    { class: "spotlight" },
-    h("filter", { id: `${id}-blur`, "color-interpolation-filters": "sRGB" }, blur),
-    h(
-      "mask",
-      { id },
-      h("rect", { width: 1, height: 1, fill: "white" }),
-      h("g", { filter: `url(#${id}-blur)`, "shape-rendering": "crispEdges" }, lit),
-    ),
-    h("rect", { width: 1, height: 1, "fill-opacity": 0.8, mask: `url(#${id})` }),
+    "svg",
+    { class: "heatmap", width: 1, height: 1 },
+    h("filter", { id, "color-interpolation-filters": "sRGB" }, blur),
+    h("g", { filter: `url(#${id})`, "shape-rendering": "crispEdges" }, lit),
   );
 }
 
-/** `large` is a state and its setter: whether the large photographs are darkened too. */
+/** `large` is a state and its setter: whether the large photographs are tinted too. */
 export function likenessPanel(likeness, pictures, [isLarge, setLarge]) {
   const figure = ([side, name], index) => {
     const map = likeness.value?.[side];
     const { left = 0, top = 0, width = 1, height = 1 } = map ?? {};
-    const zoom = clamped(1 / Math.max(width, height), left + width / 2, top + height / 2);
+    const zoom = clamped(1 / width, left + width / 2, top + height / 2);
     const label = `What is alike in the ${side}`;
     return h(
       "figure",
       { class: side },
-      h(Viewer, { label, picture: pictures[index], zoom }, map && spotlight(map, `small-${side}`)),
+      h(Viewer, { label, picture: pictures[index], zoom }, map && heatmap(map, `small-${side}`)),
       h("figcaption", {}, h("strong", { class: "legend" }, name)),
     );
   };
@@ -73,6 +67,6 @@ export function likenessPanel(likeness, pictures, [isLarge, setLarge]) {
 function reading({ value }) {
   if (!value) return loading("Looking…");
   return value.similarity > 0
-    ? "The brighter a part, the more it added to their likeness."
-    : "It finds them unlike. Bright parts differ least.";
+    ? "The more violet a part, the more it added to their likeness."
+    : "It finds them unlike. Violet parts differ least.";
 }

@@ -8,10 +8,13 @@ import { listed, percent } from "../base/words.js";
 
 const NAMED = 3;
 
+/** A label's own comma would pass for the list's. */
+const inList = (label) => label.toLowerCase().replace(/, (.*)/, " ($1)");
+
 export function verdict(aspects) {
   const traits = aspects.flatMap((group) => group.traits).sort((a, b) => pull(b) - pull(a));
   const graded = (grade) => traits.filter(({ ratio }) => likeness(ratio).grade === grade);
-  const names = (some) => listed(some.map(({ label }) => h("strong", {}, label.toLowerCase())));
+  const names = (some) => listed(some.map(({ label }) => h("strong", {}, inList(label))));
   const [close, far] = [
     graded("close").slice(0, NAMED),
     graded("far")

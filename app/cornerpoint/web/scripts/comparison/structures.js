@@ -55,7 +55,7 @@ export function structures({ tour, point, other, pair, regions, choose, kindOf }
         {},
         h("strong", { class: "legend" }, NAMES[side]),
         region
-          ? `${percent(region.share)} of the lesion`
+          ? `${percent(region.share)} of its area`
           : point && !pair[side] && "No such structure",
       ),
     );
@@ -67,7 +67,7 @@ export function structures({ tour, point, other, pair, regions, choose, kindOf }
       "div",
       { class: "toolbar" },
       h("h3", {}, "Where it is"),
-      h("span", { class: "hint" }, point && `Structure ${stop + 1} of ${tour.length}`),
+      h("span", { class: "hint" }, point && `${stop + 1} of ${tour.length}`),
       h(
         "div",
         { class: "joined" },

@@ -58,7 +58,7 @@ async function answer(subject, name) {
   const votes = search(name).applied;
   const [unrefined, refined] = await Promise.all([
     ask("search"),
-    votes.length > 0 && ask("feedback", { votes }),
+    votes.length > 0 && ask("feedback", { votes, evidence: false }),
   ]);
   const [result, isRefined] = [refined || unrefined, Boolean(refined)];
   return { unrefined, result, isRefined, filters, leftOut, options: { ...options, votes } };

@@ -51,7 +51,7 @@ function matching(cases, label, text) {
 
 /** A key that may not list cases still finds those that are spelled exactly so, and the near ones. */
 async function casesToMatch(subject, text) {
-  const query = { ...(await subject.query()), limit: LOOKED_AT };
+  const query = { ...(await subject.query()), limit: LOOKED_AT, evidence: false };
   const near = async (filter) =>
     (await call("POST", route(subject.collection, "search"), { ...query, filter })).neighbors;
   const listed = async () => (await listCases({ search: text }, LOOKED_AT)).cases;

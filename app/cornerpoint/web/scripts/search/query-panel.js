@@ -3,14 +3,15 @@
 import { call, route } from "../base/api.js";
 import { button, notice, textButton } from "../base/controls.js";
 import { useLoad } from "../base/hooks.js";
-import { openDialog } from "../base/place.js";
+import { go, openDialog } from "../base/place.js";
 import { h } from "../base/preact.js";
 import { mayAdd, mayWrite, revision } from "../base/session.js";
 import { storedCase } from "../base/subjects.js";
-import { diagnosisOf, dotted, factsOf, ownerOf, standingOf } from "../base/words.js";
+import { diagnosisOf, dotted, factsOf, ownerOf } from "../base/words.js";
 import { outlineButtons, outlineWarnings } from "../pictures/outline-tools.js";
 import { Viewer, useOutline, usePicture } from "../pictures/viewer.js";
 import { useZoom } from "../pictures/zoom.js";
+import { visitsPlace } from "../visits/patient-view.js";
 import { replaceSubject } from "./searches.js";
 
 /** A copy is among this many nearest, even if it was stored with another outline. */
@@ -22,8 +23,9 @@ export function QueryPanel({ subject }) {
   const [picture, outline, zoom] = [usePicture(subject), useOutline(subject), useZoom()];
   const copy = useLoad(() => token && storedCopy(subject), [token], revision()).value;
   const labels = record
-    ? dotted(diagnosisOf(record), standingOf(record), ownerOf(record), factsOf(record))
+    ? dotted(diagnosisOf(record), ownerOf(record), factsOf(record))
     : !copy && "Not stored";
+  const visits = record && mayWrite() && visitsPlace(record);
   const add = () => openDialog({ add: token });
   return h(
     "section",
@@ -42,6 +44,7 @@ export function QueryPanel({ subject }) {
       outlineButtons(subject, picture, outline),
       token && outline.value && mayAdd() && button("Add case…", add, { glyph: "plus" }),
       record && mayWrite() && button("Correct…", () => openDialog({ open: record.id })),
+      visits && button("Visits", () => go(visits)),
     ),
     h(
       "div",
@@ -60,7 +63,7 @@ export function QueryPanel({ subject }) {
 /** Resolve to the id of a case that has this very photograph, if there is one. */
 async function storedCopy(photograph) {
   const { vectors, picture } = await photograph.described();
-  const query = { vectors, limit: COPY_AMONG };
+  const query = { vectors, limit: COPY_AMONG, evidence: false };
   const { neighbors } = await call("POST", route(photograph.collection, "search"), query);
   const cases = await Promise.all(neighbors.map(({ id }) => storedCase(id)));
   const isCopy = ({ distance }, index) =>

@@ -6,6 +6,7 @@ import { state } from "../base/state.js";
 import { warn } from "../base/toasts.js";
 import { areSameVotes, changeSearch, search, searchName } from "./searches.js";
 
+const WEIGHTS_ONLY = { limit: 1, evidence: false };
 const PATIENCE_MS = 60_000;
 /** Votes are saved in the order in which they were cast. */
 let saved = Promise.resolve();
@@ -28,7 +29,7 @@ export async function startingWeights(subject, name) {
   const [{ profile }, lesson] = [state, lessonName()];
   if (!profile) return null;
   if (!search(name).lessons[lesson]?.weights) {
-    const query = { ...(await subject.query()), profile, limit: 1 };
+    const query = { ...(await subject.query()), profile, ...WEIGHTS_ONLY };
     const { weights } = await call("POST", route(subject.collection, "search"), query);
     changeLesson(name, lesson, { weights, ...search(name).lessons[lesson] });
   }
@@ -44,12 +45,8 @@ export function lessonState() {
 
 /** Make the search's votes the profile's votes on its subject. */
 export function teach(subject) {
-  const [{ profile, secret }, name, lesson, { votes }] = [
-    state,
-    searchName(),
-    lessonName(),
-    search(),
-  ];
+  const [{ profile, secret }, { votes }] = [state, search()];
+  const [name, lesson] = [searchName(), lessonName()];
   if (!profile) return;
   changeLesson(name, lesson, { wanted: votes });
   const isWanted = () => search(name).lessons[lesson]?.wanted === votes;
@@ -59,25 +56,28 @@ export function teach(subject) {
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
   const note = (changes) => secret === state.secret && changeLesson(name, lesson, changes);
-  const save = async () => {
+  const save = async (query) => {
     // After Lock the search is forgotten, and what is left of its votes is still sent.
     const { query: earlier, sent = [] } = search(name).lessons[lesson] ?? {};
     if (secret === state.secret && !isWanted()) return;
-    const [query, ids] = [await subject.query(), votes.map(({ id }) => id)];
+    const ids = votes.map(({ id }) => id);
     const isSameQuery = JSON.stringify(query) === JSON.stringify(earlier);
     const takenBack = sent.filter((id) => !isSameQuery || !ids.includes(id));
     if (takenBack.length) {
       await ifFound(post(["profiles", profile, "withdraw"], { ...earlier, ids: takenBack }));
     }
     note({ query, sent: ids }); // First, since they may arrive though no answer does.
-    if (votes.length) await post(["feedback"], { ...query, votes, profile, limit: 1 });
+    if (votes.length) await post(["feedback"], { ...query, votes, profile, ...WEIGHTS_ONLY });
     note({ votes, subject: subject.key });
   };
-  saved = saved.then(save).catch((error) => {
+  const fail = (error) => {
     if (!isWanted()) return;
     changeLesson(name, lesson, { wanted: null });
     warn(`Your votes were not saved to ${profile}. ${error.message}`);
-  });
+  };
+  saved = Promise.all([subject.query(), saved])
+    .then(([query]) => save(query))
+    .catch(fail);
 }
 
 /**

@@ -19,7 +19,7 @@ export async function erasePatient(patient) {
     title: `Erase patient ${patient}?`,
     text:
       `This erases ${whatGoes(planned)} for good, with their photographs and the votes on them. ` +
-      "Later imports leave them out.",
+      "Their copies in other collections are counted in. Later imports leave them out.",
     verb: "Erase patient",
     kind: "danger",
     act: async (signal) => {

@@ -58,7 +58,10 @@ export function Overlay() {
       marksOf(1),
     ]);
   const viewer = (label, side, ...marks) => {
-    const picture = { ...pictures[side], pending: loaded[side].pending || pictures[side].pending };
+    const picture = {
+      ...pictures[side],
+      pending: [...loaded, ...pictures].some((one) => one.pending),
+    };
     const outline = outlines[side].value?.outline;
     return h(Viewer, { label, picture, outline, zoom, gestures: "pans" }, marksOf(side), marks);
   };
@@ -122,7 +125,7 @@ export function Overlay() {
         "section",
         { tabindex: 0, "aria-label": "Alignment" },
         h("div", { class: "toolbar" }, h("h3", {}, "Alignment")),
-        [...loaded, overlay].map((one) => failure(one)),
+        [...loaded, pictures[1], overlay].map((one) => failure(one)),
         overlay.pending && loading("Aligning the two…"),
         overlay.value && account(overlay.value),
       ),
@@ -166,7 +169,7 @@ function laidOver(
     "g",
     { class: "laid case", opacity },
     h("filter", { id: "gains", "color-interpolation-filters": "sRGB" }, tint),
-    h("rect", { width: 1, height: 1 }),
+    h("rect", { x: -1, y: -1, width: 3, height: 3 }),
     h("g", { transform }, h("image", image), marks),
   );
 }
