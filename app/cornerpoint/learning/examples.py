@@ -33,11 +33,12 @@ class Examples:
         self._query, self._graded = query, votes.graded
         self._parts = [(1.0, _Regression(embedding, rows, votes.counts))]
         # Mixed votes add a regression for each aspect, on its features, together of equal weight.
+        in_aspects = embedding.weights[[aspect is not None for aspect in votes.aspects]].sum()
         for features, counts in votes.by_aspect():
             weights = embedding.weights * features
             if length := np.linalg.norm(weights):
                 own = replace(embedding, weights=weights / length)
-                share = weights.sum() / embedding.weights.sum()
+                share = weights.sum() / in_aspects
                 self._parts.append((share, _Regression(own, rows, counts)))
 
     def predicted_votes(self, rows: Float32Array, totals: FloatArray, usual: float) -> FloatArray:
