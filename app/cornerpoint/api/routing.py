@@ -38,7 +38,8 @@ PUBLIC = {"x-role": "public"}
 
 def file_answer(*media_types: str) -> dict[str, Any]:
     """Return the options of a route that answers with a file."""
-    content: dict[str, Any] = {media_type: {} for media_type in media_types}
+    text = {"schema": {"type": "string"}}  # Without it, generated clients drop the answer.
+    content = {kind: text if kind.startswith("text/") else {} for kind in media_types}
     return {"response_class": Response, "responses": {200: {"content": content | ANY_FILE}}}
 
 
