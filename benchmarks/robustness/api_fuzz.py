@@ -22,11 +22,6 @@ REAL = {"name": "demo", "id": "synthetic-002", "case_id": "synthetic-003"}
 KEPT_FROM_DELETION = {"/v1/collections/{name}", "/v1/collections/{name}/cases/{id}"}
 
 
-@schemathesis.serializer("application/x-tar")
-def _as_archive(_context: object, value: object) -> bytes:
-    return repr(value).encode()
-
-
 class Outcome(NamedTuple):
     statuses: Counter[int]
     failures: list[str]

@@ -27,7 +27,16 @@ def check_similarity(similarity: ArrayLike) -> FloatArray:
 
 
 def oblique_basis(similarity: ArrayLike) -> FloatArray:
-    """Return the upper triangular E, shape (n, n), with EᵀE = `similarity`. Its columns are e_i."""
+    """Return the upper triangular E, shape (n, n), with EᵀE = `similarity`. Its columns are e_i.
+
+    Parameters
+    ----------
+    similarity : a symmetric matrix with a unit diagonal, shape (n, n), positive definite.
+
+    References
+    ----------
+    *Multi-vector feature space based on pseudo-Euclidean space and oblique basis*, appendix 1.1.
+    """
     try:
         return np.linalg.cholesky(check_similarity(similarity)).T.astype(np.float64)
     except np.linalg.LinAlgError as error:
@@ -42,6 +51,14 @@ def pseudo_euclidean_basis(similarity: ArrayLike) -> ComplexArray:
     The first n rows are real and upper triangular, with a unit diagonal. Each column has one
     imaginary coordinate below them, which brings its squared length back to 1. The product is
     taken without conjugation, so a squared distance can be negative.
+
+    Parameters
+    ----------
+    similarity : a symmetric matrix with a unit diagonal, shape (n, n).
+
+    References
+    ----------
+    *Multi-vector feature space based on pseudo-Euclidean space and oblique basis*, appendix 1.1.
     """
     matrix = check_similarity(similarity)
     upper = np.eye(len(matrix))

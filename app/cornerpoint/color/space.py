@@ -19,7 +19,16 @@ MASS_TOLERANCE = 0.01
 
 
 class ColorSpace:
-    """The bins of a histogram as points, from their `similarity`; by default 4×4×4 bins of RGB."""
+    """The bins of a histogram as points, at distances that follow from their similarities.
+
+    Parameters
+    ----------
+    similarity : the bins' symmetric matrix, shape (n, n); by default `rgb_similarity()`.
+
+    References
+    ----------
+    *Multi-vector feature space based on pseudo-Euclidean space and oblique basis*.
+    """
 
     def __init__(self, similarity: ArrayLike | None = None) -> None:
         self._points = euclidean_points(rgb_similarity() if similarity is None else similarity)
