@@ -11,7 +11,6 @@ import numpy as np
 
 from cornerpoint.arrays import BoolArray, FloatArray
 
-PATTERN_NEIGHBORS = 10
 _FLOOR_IN_SCALES = 0.02
 _SHRINKAGE = 0.1
 _LEAST_DEVIATION = 0.01
@@ -20,8 +19,8 @@ _NEAR_ENOUGH, _USUAL_PATTERN = 0.965, 0.975
 
 
 def distance_pattern(scaled: FloatArray) -> FloatArray:
-    """Return shape (features,), from the neighbors' distances ÷ scales, nearest first."""
-    ordered = np.sort(scaled[:PATTERN_NEIGHBORS], axis=0)
+    """Return shape (features,), the log medians of the neighbors' distances ÷ scales."""
+    ordered = np.sort(scaled, axis=0)
     pattern: FloatArray = np.log(ordered[len(ordered) // 2] + _FLOOR_IN_SCALES)
     return pattern
 

@@ -35,15 +35,16 @@ class Neighborhood(NamedTuple):
 def neighborhood_of(
     view: View, classes: Classes, diagnoses: Sequence[str | None], distances: FloatArray
 ) -> Neighborhood | None:
-    """Summarize the nearest lesions' diagnoses, and their distances as the index gives them."""
+    """Summarize the nearest lesions' diagnoses, and their distances, shape (n, features)."""
     # A label that is newer than `classes` is passed over.
     found = [classes.codes[label] for label in diagnoses[:NEIGHBORS] if label in classes.codes]
     if not found:
         return None
-    defaults, count = view.defaults, len(view.features)
+    defaults = view.defaults
+    slots = defaults.distance.metrics.indexed.slots
     shares = weighted_shares(np.array(found), len(classes.names))
-    pattern = distance_pattern(distances[:, :count] / defaults.calibration.scales[:count])
-    return Neighborhood(shares, defaults.weighting.total(distances[0]), pattern)
+    pattern = distance_pattern(distances[:NEIGHBORS] / defaults.calibration.scales[slots])
+    return Neighborhood(shares, distances[0] @ defaults.weighting.factors[slots], pattern)
 
 
 def search_neighborhood(
@@ -55,7 +56,8 @@ def search_neighborhood(
     exact: bool = True,
 ) -> Neighborhood | None:
     hits = view.index.search(row, weighting, NEIGHBORS, replace(selection, labeled=True), exact)
-    return neighborhood_of(view, classes, [case.diagnosis for case in hits.labels], hits.distances)
+    distances = hits.distances.take(view.defaults.distance.metrics.indexed.slots, axis=1)
+    return neighborhood_of(view, classes, [case.diagnosis for case in hits.labels], distances)
 
 
 class Probes(NamedTuple):

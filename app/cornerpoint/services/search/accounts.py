@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from cornerpoint.index.distances import feature_distances
 from cornerpoint.index.records import Hits
 from cornerpoint.learning.evidence import NEIGHBORS
-from cornerpoint.learning.familiarity import PATTERN_NEIGHBORS
 from cornerpoint.schemas.evidence import Account, Reason
 from cornerpoint.services.evidence.account import (
     Grounds,
@@ -68,11 +66,7 @@ class Accountant:
         if len(kept) < NEIGHBORS and len(hits.labels) == depth:
             return None
         classes = grounds.census.classes
-        rows, layout = hits.rows[kept[:PATTERN_NEIGHBORS]], self._view.index.layout
-        distances = feature_distances(
-            layout, self._question.distance.units, self._question.row, rows
-        )
-        return neighborhood_of(self._view, classes, diagnoses, distances)
+        return neighborhood_of(self._view, classes, diagnoses, hits.distances[kept])
 
     def _search(self, grounds: Grounds) -> Neighborhood | None:
         question, view = self._question, self._view
