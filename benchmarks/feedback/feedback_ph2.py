@@ -20,7 +20,7 @@ def run() -> str:
         with public_collection(
             "ph2", datasets.ph2(), preset="published", transform=transform
         ) as ph2:
-            methods = ph2.evaluate_feedback()
+            methods = ph2.evaluate_feedback(by="label")
         for part in ("all", "unseen"):
             columns.append([f"{methods[name][part]['same_diagnosis']:,}" for name in METHODS])
     header = ("", "R, first ten", "R, first ten unseen", "T, first ten", "T, first ten unseen")

@@ -29,7 +29,7 @@ def restore(client, archive, name):
 
 def everything(client, name):
     return {
-        "collection": client.collection(name) | {"name": None},
+        "collection": client.collection(name) | {"name": None, "revision": None},
         "cases": list(client.cases(name, include_vectors=True)),
         "answers": [result | {"took_ms": 0} for result in client.search_many(name, QUERIES)],
         "profile": client.call("GET", route(name, "profiles", "p")),

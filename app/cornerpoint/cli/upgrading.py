@@ -53,8 +53,10 @@ def _scores(client: Client, collection: str) -> str:
     except (InvalidError, TooLargeError) as error:
         return f"no scores: {plain(str(error))}."
     aucs = [diagnosis["auc"]["value"] for diagnosis in scores["diagnoses"].values()]
+    learned = scores["left_out"]["learned"]
+    unseen = f", without {learned:,} that this preset learned from" if learned else ""
     return (
         f"precision@{scores['limit']} {scores['precision']['value']:.3f}, "
         f"balanced {scores['balanced_precision']['value']:.3f}, "
-        f"mean AUC {sum(aucs) / len(aucs):.3f}, on {scores['cases']:,} cases."
+        f"mean AUC {sum(aucs) / len(aucs):.3f}, on {scores['cases']:,} cases{unseen}."
     )

@@ -136,6 +136,13 @@ class CaseIndex:
             ids += LabelList.of(part.table[:, allowed]).ids
         return sorted(ids)
 
+    def label_codes(self, selection: Selection, fields: Sequence[int]) -> IntArray:
+        """Return these rows of the label table for the selected cases, shape (fields, cases)."""
+        parts, codes = self._parts, [np.empty((len(fields), 0), np.int64)]
+        for part, allowed in zip(parts, selected(parts, selection), strict=True):
+            codes.append(np.array([part.table[field][allowed] for field in fields]))
+        return np.hstack(codes)
+
     def diagnosis_counts(self) -> dict[str, int]:
         with self._writing:
             return {name: count for name, count in self._diagnoses.items() if name is not None}

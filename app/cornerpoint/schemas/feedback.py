@@ -9,6 +9,7 @@ from cornerpoint import limits
 from cornerpoint.learning.metrics import Estimate
 from cornerpoint.learning.refitting import COMBINE, Method, VoteFit
 from cornerpoint.learning.votes import TOP_VOTE, Likeness, plain_likeness
+from cornerpoint.schemas.evaluation import Grouping
 from cornerpoint.schemas.fields import DOCUMENTED
 from cornerpoint.schemas.search import Filter, MeasureOptions, Query, Result
 from cornerpoint.validation import Identifier, Input
@@ -109,6 +110,8 @@ class FeedbackTrialOptions(MeasureOptions):
     """The cases that ask. By default those that answer."""
     sample: int = Field(1_000, ge=2, le=limits.SIMULATED_QUERIES)
     """How many cases ask at most."""
+    by: Grouping = "family"
+    """What counts as one diagnosis."""
 
     @model_validator(mode="after")
     def _leaves_combine_open(self) -> Self:

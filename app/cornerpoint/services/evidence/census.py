@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from cornerpoint.arrays import BoolArray, FloatArray, IntArray
-from cornerpoint.index.filters import selected
+from cornerpoint.arrays import BoolArray, FloatArray
 from cornerpoint.index.records import Selection
 from cornerpoint.index.table import ABSENT, DIAGNOSIS, ID, LESION, fingerprints
 from cornerpoint.learning.evidence import with_malignant
@@ -85,16 +84,15 @@ class Census:
 
 def take_census(view: View, classes: Classes, selection: Selection) -> Census:
     """Count each lesion once in each family that a selected picture of it has."""
-    count, parts = len(classes.names), view.index._parts
-    keys: list[IntArray] = [np.empty(0, np.int64)]
+    count = len(classes.names)
+    if count == 0:
+        return Census(classes, np.zeros(0))
     labels = fingerprints(list(classes.codes))
     order = np.argsort(labels)
     labels, codes = labels[order], np.fromiter(classes.codes.values(), np.int64)[order]
-    for part, allowed in zip(parts, selected(parts, selection), strict=True) if count else ():
-        ids, diagnoses, lesions = (part.table[field][allowed] for field in (ID, DIAGNOSIS, LESION))
-        at = np.searchsorted(labels, diagnoses).clip(max=len(labels) - 1)
-        lesions = np.where(lesions == ABSENT, ids, lesions)
-        keys.append(((lesions >> 1) // count * count + codes[at])[labels[at] == diagnoses])
-    ordered = np.sort(np.concatenate(keys))
+    ids, diagnoses, lesions = view.index.label_codes(selection, (ID, DIAGNOSIS, LESION))
+    at = np.searchsorted(labels, diagnoses).clip(max=len(labels) - 1)
+    lesions = np.where(lesions == ABSENT, ids, lesions)
+    ordered = np.sort(((lesions >> 1) // count * count + codes[at])[labels[at] == diagnoses])
     distinct = ordered[np.diff(ordered, prepend=ordered[:1] - 1) != 0]
-    return Census(classes, np.bincount(distinct % max(count, 1), minlength=count).astype(float))
+    return Census(classes, np.bincount(distinct % count, minlength=count).astype(float))
