@@ -2,18 +2,20 @@
 
 import { bar, hint } from "../base/controls.js";
 import { h } from "../base/preact.js";
-import { capitalized, listed, percent } from "../base/words.js";
+import { listed, percent } from "../base/words.js";
 
 const MALIGNANT = "malignant";
-/** A family below this share is only named, unless it is malignant. */
-const LEAST_SHOWN = 0.02;
+/** Past this many rows, benign families are only named. */
+const ROWS = 6;
+
+/** No number of lesions makes a bound certain. */
+const bound = (share) => percent(Math.min(Math.max(share, 0.001), 0.999));
 
 export function evidence({ evidence: shares, evidence_note: note }, { families }) {
   const heading = h("h2", {}, "Evidence from this collection");
   if (!shares) return [heading, hint(note)];
-  const isShown = ([name, { share }]) =>
-    share >= LEAST_SHOWN || name === MALIGNANT || families[name]?.nature === MALIGNANT;
-  const rare = Object.entries(shares).filter((entry) => !isShown(entry));
+  const entries = Object.entries(shares);
+  const rare = entries.slice(ROWS).filter(([name]) => families[name]?.nature === "benign");
   const row = ([name, { share, low, high, base_rate: base }]) =>
     h(
       "tr",
@@ -21,7 +23,7 @@ export function evidence({ evidence: shares, evidence_note: note }, { families }
       h("th", { scope: "row" }, name === MALIGNANT ? "Any malignant" : name),
       h("td", { class: "wide" }, bar(share, { mark: base })),
       h("td", {}, percent(share)),
-      h("td", { class: "dim" }, `${percent(low).replace("%", "")}–${percent(high)}`),
+      h("td", { class: "dim" }, `${bound(low).replace("%", "")}–${bound(high)}`),
       h("td", { class: "dim" }, percent(base)),
     );
   const head = h(
@@ -32,11 +34,11 @@ export function evidence({ evidence: shares, evidence_note: note }, { families }
     h("th", { scope: "col", title: "A 95% interval" }, "Range"),
     h("th", { scope: "col" }, h("span", { class: "tick" }), "Base rate"),
   );
-  const rows = Object.entries(shares).filter(isShown).map(row);
+  const rows = entries.filter((entry) => !rare.includes(entry)).map(row);
   const names = listed(rare.map(([name]) => name)).join("");
   return [
     heading,
     h("table", { class: "figures evidence" }, h("thead", {}, head), h("tbody", {}, rows)),
-    hint(names && `${capitalized(names)}: below ${percent(LEAST_SHOWN)}. `, note),
+    hint(names && `Smaller shares: ${names}. `, note),
   ];
 }
