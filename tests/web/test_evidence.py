@@ -42,7 +42,7 @@ def test_evidence_is_the_services_at_the_base_rates_of_the_cases_searched(open_p
         table = rows(settled(page).locator(".evidence"))
         assert [row[0] for row in table] == ["Any malignant", *list(result["evidence"])[1:]]
         _, share, interval, base = table[0]
-        shown_numbers = [float(n.strip("<>%")) / 100 for n in (share, *interval.split("–"))]
+        shown_numbers = [float(n.strip("<>%")) / 100 for n in (share, *interval.split(" to "))]
         answered = [result["evidence"]["malignant"][part] for part in ("share", "low", "high")]
         assert (shown_numbers, base) == (pytest.approx(answered, abs=0.01), base_rate)
         expect(page.locator(".findings")).to_contain_text(result["evidence_note"])

@@ -83,7 +83,9 @@ def test_a_reload_shows_the_same_view_and_back_the_one_before(page):
     page.get_by_role("dialog").get_by_label("Site").fill("half typed")
     expect(reload(page).get_by_role("dialog").get_by_label("Site")).to_have_value("half typed")
     assert "angioma" not in page.url
+    button(page, "Delete…").click()
     told(back(page), "Your changes to synthetic-003 were not saved")
+    expect(page.get_by_role("dialog")).to_have_count(0)
     expect(tiles).to_have_count(20)
     back(page)
     expect(tiles).to_have_count(48)

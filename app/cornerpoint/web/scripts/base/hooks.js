@@ -31,7 +31,10 @@ export function useLoad(load, inputs, version) {
   return { value, error, last: done.value, pending, busy: pending || isOutdated, retry };
 }
 
-/** `run` calls `act` with a signal that `cancel` aborts. A failure is told even after its view has gone. */
+/**
+ * `run` calls `act` with a signal that `cancel` aborts. A failure is told even after its view has
+ * gone.
+ */
 export function useAction(act) {
   const [{ controller, error }, set] = useState({});
   const isShown = useRef(true);
@@ -72,7 +75,9 @@ export function useUrl(blob) {
   return url;
 }
 
-/** Hear keys, wherever the focus is, while no dialog covers the element of the returned reference. */
+/**
+ * Hear keys, wherever the focus is, while no dialog covers the element of the returned reference.
+ */
 export function useKeys(onkey) {
   const [element, latest] = [useRef(), useLatest(onkey)];
   useLayoutEffect(() => {

@@ -70,7 +70,10 @@ export function link(label, place, attributes = {}) {
 export function followHistory() {
   addEventListener("popstate", () => {
     if (onWentBack) onWentBack();
-    else show(readHistory());
+    else {
+      state.question?.onclose(); // It was about the place that was left.
+      show(readHistory());
+    }
     onWentBack = null;
   });
   show(readHistory());

@@ -1,5 +1,5 @@
 // The two things that can be shown and searched for: a stored case, and a photograph.
-// Both have the same methods. `pictureKey` changes with the picture, and `key` with the outline too.
+// Both have the same methods. `pictureKey` changes with the picture, and `key` with its outline.
 
 import { Refusal, call, multipart, parameters, remembered, route } from "./api.js";
 import { useLoad } from "./hooks.js";
@@ -24,7 +24,9 @@ export class StoredCase {
     return route(this.collection, "cases", this.id, ...steps);
   }
 
-  /** Resolve to the corrected case. It is refused as `stale` if it has changed since it was read. */
+  /**
+   * Resolve to the corrected case. It is refused as `stale` if it has changed since it was read.
+   */
   correct(labels, signal) {
     return call("PATCH", this.path() + this.guard, labels, { signal });
   }
@@ -154,7 +156,9 @@ export function useSubject(id, token) {
   return useLoad(load, [collection().name, id, token], revision());
 }
 
-/** Resolve to the first `count` `cases` that meet the `conditions`, and whether there are `more`. */
+/**
+ * Resolve to the first `count` `cases` that meet the `conditions`, and whether there are `more`.
+ */
 export async function listCases(conditions, count = Infinity) {
   const [path, cases] = [route(collection().name, "cases"), []];
   let cursor;

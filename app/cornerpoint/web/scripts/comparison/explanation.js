@@ -9,7 +9,9 @@ import { match } from "./matching.js";
 import { shareTable, verdict } from "./shares.js";
 import { structures, useStructure } from "./structures.js";
 
-/** Load the diagrams of two `subjects`, and match those of the `chosen` one among their `traits`. */
+/**
+ * Load the diagrams of two `subjects`, and match those of the `chosen` one among their `traits`.
+ */
 export function useDiagrams(subjects, aspects) {
   const [picked, pick] = useState(null); // It stays from case to case.
   const load = () => subjects.every(Boolean) && Promise.all(subjects.map((one) => one.diagrams()));

@@ -52,7 +52,10 @@ function areaOf(polygon) {
   return Math.abs(polygon.map(cross).reduce((sum, part) => sum + part, 0)) / 2;
 }
 
-/** Store a case's `mask`, so that it can be taken back. After `signal` aborts, the case has its old one. */
+/**
+ * Store a case's `mask`, so that it can be taken back. After `signal` aborts, the case has its old
+ * one.
+ */
 export async function saveMask(stored, mask, signal) {
   const earlier = await call("GET", stored.path("mask"));
   if (signal.aborted) return;

@@ -54,8 +54,9 @@ export function regionMarks(polygons, aspect) {
 }
 
 /**
- * `picture` is what `usePicture` gives. `zoom` has a `scale` and a middle `x`, `y`; with `gestures`,
- * "pans" or "draws", it comes from `useZoom`. `children` are drawn in shares of the frame.
+ * `picture` is what `usePicture` gives. `zoom` has a `scale` and a middle `x`, `y`; with
+ * `gestures`, "pans" or "draws", it comes from `useZoom`. `children` are drawn in shares of the
+ * frame.
  */
 export function Viewer({ label, picture, outline, zoom, gestures, kind, children, ...listeners }) {
   const [canvas, [, redraw]] = [useRef(), useReducer((count) => count + 1, 0)];

@@ -9,7 +9,9 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 
 const within = (value, low, high) => Math.min(Math.max(value, low), high);
 
-/** Return a zoom that shows nothing beyond the frame. `x` and `y` are its middle, as shares of that. */
+/**
+ * Return a zoom that shows nothing beyond the frame. `x` and `y` are its middle, as shares of that.
+ */
 export function clamped(wanted, x, y) {
   const scale = within(wanted, 1, GREATEST);
   const margin = 0.5 / scale;

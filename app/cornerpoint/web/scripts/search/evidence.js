@@ -23,7 +23,7 @@ export function evidence({ evidence: shares, evidence_note: note }, { families }
       h("th", { scope: "row" }, name === MALIGNANT ? "Any malignant" : name),
       h("td", { class: "wide" }, bar(share, { mark: base })),
       h("td", {}, percent(share)),
-      h("td", { class: "dim" }, `${bound(low).replace("%", "")}–${bound(high)}`),
+      h("td", { class: "dim" }, `${bound(low).replace("%", "")} to ${bound(high)}`),
       h("td", { class: "dim" }, percent(base)),
     );
   const head = h(

@@ -8,8 +8,8 @@ import { areSpelledAlike } from "../base/words.js";
 const LOOKED_AT = 200;
 
 /**
- * Resolve to what a search must send to leave `text` out, in its `query` and in its `filter`, and to
- * the `words` that say so. Without either, they say why nothing is left out.
+ * Resolve to what a search must send to leave `text` out, in its `query` and in its `filter`, and
+ * to the `words` that say so. Without either, they say why nothing is left out.
  */
 export async function leavingOut(subject, text) {
   const cases = await casesToMatch(subject, text);
@@ -49,7 +49,9 @@ function matching(cases, label, text) {
   return exact.length ? exact : alike;
 }
 
-/** A key that may not list cases still finds those that are spelled exactly so, and the near ones. */
+/**
+ * A key that may not list cases still finds those that are spelled exactly so, and the near ones.
+ */
 async function casesToMatch(subject, text) {
   const query = { ...(await subject.query()), limit: LOOKED_AT, evidence: false };
   const near = async (filter) =>

@@ -150,7 +150,9 @@ function useTurns(isRunning) {
   return isSeconds;
 }
 
-/** Draw the other photograph and its `marks` in the first one's frame, of which it hides the rest. */
+/**
+ * Draw the other photograph and its `marks` in the first one's frame, of which it hides the rest.
+ */
 function laidOver(
   { case: { picture: frame }, other: { picture: own }, alignment },
   href,

@@ -23,7 +23,10 @@ export function dayOf(record) {
   return record.taken ?? "No date";
 }
 
-/** Load the cases of the place's patient or lesion, the earliest first and those without a date last. */
+/**
+ * Load the cases of the place's patient or lesion, the earliest first and those without a date
+ * last.
+ */
 export function useVisits() {
   const { patient = null, lesion } = state.place;
   const load = async () => {
