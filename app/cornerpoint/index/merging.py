@@ -65,8 +65,9 @@ def _lines(
         terms, coefficients = columns // 2, np.where(columns % 2, 1j, 1)
     sizes = np.sqrt(np.bincount(terms, np.abs(coefficients * spreads) ** 2))
     if metric == Metric.L2:
-        # Cauchy–Schwarz: the norm is at least Σ c·|pair| for any unit vector c.
-        shares = sizes / (math.hypot(*sizes) or 1)
+        # Cauchy–Schwarz: the norm is at least Σ c·|pair| for any unit vector c. Near neighbors
+        # differ more evenly across the pairs than cases at large do, hence the square root.
+        shares = np.sqrt(sizes / (sizes.sum() or 1))
         coefficients, sizes = coefficients * shares[terms], sizes * shares
     values = np.add.reduceat(tamed * coefficients, np.unique(terms, return_index=True)[1], axis=1)
     leaders, turns = np.arange(len(sizes)), np.ones(len(sizes), np.complex128)
