@@ -3,15 +3,23 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from cornerpoint.descriptor.spec import Descriptor
+from cornerpoint.families import Nature
 from cornerpoint.imaging.synthetic import synthetic_lesion
 from cornerpoint.schemas.cases import CaseLabels
+from cornerpoint.schemas.families import FamilyEdits
 from cornerpoint.services import collections
-from cornerpoint.services.cases import photographs
+from cornerpoint.services.cases import families, photographs
 from cornerpoint.services.runtime.service import Service
 
 NAME = "demo"
 SIZE = 80
 _SITES = ("back", "trunk", "face", "arm", "leg")
+_NATURES: dict[str, Nature | None] = {
+    "synthetic nevus": "benign",
+    "synthetic melanoma": "malignant",
+    "synthetic keratosis": "benign",
+    "synthetic angioma": "benign",
+}
 
 
 def add_demo(service: Service) -> None:
@@ -22,6 +30,9 @@ def add_demo(service: Service) -> None:
     present = {labels.id for labels in view.index.fetch(list(seeds))[0]}
     if view.features.preset is None or (view.record.case_count and not present):
         return
+    if not present:
+        edits = FamilyEdits(diagnoses={kind: kind for kind in _NATURES}, natures=_NATURES)
+        families.edit(service, None, NAME, edits)
 
     def add(case_id: str) -> None:
         seed = seeds[case_id]
