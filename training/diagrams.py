@@ -104,7 +104,7 @@ def fit(model, job):
 
 
 class Embedder(nn.Module):
-    """The square roots of the classes' chances, between which L2 is Hellinger's distance."""
+    """The square roots of the classes' chances, in which small chances count too."""
 
     def __init__(self, network):
         super().__init__()

@@ -39,11 +39,12 @@ def test_all_eleven_diagrams_give_the_diagram_network(demo):
     assert "diagram_network" not in demo.describe("demo", diagrams)
 
 
-def test_the_parts_of_both_photographs_add_up_to_the_networks_distance(demo):
+def test_the_parts_of_both_photographs_add_up_to_the_cosine_of_their_vectors(demo):
     nearest = demo.search("demo", case_id="synthetic-001")["neighbors"][0]
     other = {"case_id": nearest["id"]}
     stored = demo.call("GET", route("demo", "cases", "synthetic-001", "likeness"), params=other)
-    cosine = 1 - nearest["distances"]["image_network"] ** 2 / 2
+    pair = (demo.case("demo", id)["vectors"] for id in ("synthetic-001", nearest["id"]))
+    cosine = np.dot(*(vectors["image_network"] for vectors in pair))
     assert stored["similarity"] == pytest.approx(cosine, abs=1e-4)
     for side in ("query", "case"):
         assert np.sum(stored[side]["cells"]) == pytest.approx(cosine, abs=1e-4)

@@ -39,7 +39,7 @@ class ValueDefinition:
 
 @dataclass(frozen=True)
 class NetworkDefinition:
-    """A network's vector, compared by L2. It speaks of no single aspect."""
+    """A network's vector, compared by L1, which the scan bounds tightly. It has no one aspect."""
 
     name: str
     label: str

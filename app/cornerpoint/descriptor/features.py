@@ -140,7 +140,7 @@ class FeatureSet:
                     name, "summary", SUMMARY_SIZE, Metric.L1, d.aspect, label, d.name, True
                 )
         for n in self.preset.networks if self.preset else ():
-            yield Feature(n.name, "network", n.size, Metric.L2, None, n.label)
+            yield Feature(n.name, "network", n.size, Metric.L1, None, n.label)
         for name, extra in sorted(descriptor.extra.items()):
             yield Feature(
                 name, "extra", extra.size, Metric[extra.metric.upper()], extra.aspect, name
