@@ -131,3 +131,14 @@ def test_a_released_preset_keeps_its_id_and_its_mask_finder(preset):
     made = vectors(preset, lesion.pixels, lesion.mask)
     for name in made.keys() & released["vectors"].keys():
         np.testing.assert_allclose(made[name], released["vectors"][name], rtol=0.01, atol=0.005)
+
+
+def test_the_default_presets_models_see_what_they_saw_when_they_were_trained():
+    """Its name has the hash of its weights, but not of the code that feeds them."""
+    assert PRESETS["hybrid"].name == "hybrid@dc812e6404c4"
+    made = vectors("hybrid", PIXELS, MASK)
+    image, diagrams = made["image_network"][:6], made["diagram_network"][:6]
+    np.testing.assert_allclose(image, [0.937, 0.054, 0.083, -0.047, 0.018, 0.003], atol=0.01)
+    np.testing.assert_allclose(diagrams, [0.042, 0.344, -0.408, -0.057, 0.056, -0.018], atol=0.01)
+    found = PRESETS["hybrid"].read_lesion(saved(PIXELS), None).mask
+    assert found.sum() == pytest.approx(86_231, rel=0.002)
