@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from cornerpoint.descriptor.hybrid import MANIFEST, PICTURES, Manifest, ModelHashes
+from cornerpoint.descriptor.hybrid import MANIFEST, PICTURES, ModelHashes, PresetManifest
 from cornerpoint.imaging.fingerprints import KnownPictures, fingerprint
 from training.pictures import Picture
 
@@ -14,7 +14,7 @@ def complete_folder(folder: Path, name: str, pictures: list[Picture]) -> None:
         model: hashlib.sha256((folder / f"{model}.onnx").read_bytes()).hexdigest()
         for model in ModelHashes.model_fields
     }
-    manifest = Manifest(name=name, models=ModelHashes(**hashes))
+    manifest = PresetManifest(name=name, models=ModelHashes(**hashes))
     (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
     fingerprints = [(one.id, fingerprint(one.load()[..., :3].copy())) for one in pictures]
     KnownPictures(folder / PICTURES).write(fingerprints)

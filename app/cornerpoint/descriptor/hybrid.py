@@ -47,7 +47,7 @@ class ModelHashes(Input):
     diagrams: _Hash
 
 
-class Manifest(Input):
+class PresetManifest(Input):
     format: Literal[1] = 1
     name: str = Field(pattern=NAME_PATTERN)
     models: ModelHashes
@@ -56,7 +56,7 @@ class Manifest(Input):
 def load_preset(folder: Path) -> tuple[Preset, Finder]:
     """Return a preset and its finder. The models are checked against their hashes at first use."""
     try:
-        manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
+        manifest = PresetManifest.model_validate_json((folder / MANIFEST).read_bytes())
     except (OSError, ValidationError):
         raise InvalidError(f"{folder} is no trained preset: it lacks a valid {MANIFEST}") from None
     hashes = manifest.models.model_dump()

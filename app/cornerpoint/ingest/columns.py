@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from cornerpoint.families import usual_family
 from cornerpoint.ingest import patients, vocabulary
-from cornerpoint.ingest.dates import DateReader, Order
+from cornerpoint.ingest.date_order import DateOrder
+from cornerpoint.ingest.dates import DateReader
 from cornerpoint.ingest.diagnoses import UnclearRowError, find_diagnosis_columns, mark
 from cornerpoint.ingest.labels import TableLabels, Value, spelling_key
 from cornerpoint.ingest.remarks import Remarks
@@ -31,7 +32,7 @@ class Columns:
     unmarked: str | None = None
     patient: str | None = None
     date: str | None = None
-    date_order: Order | None = None
+    date_order: DateOrder | None = None
 
     @property
     def named(self) -> list[str]:

@@ -3,8 +3,8 @@
 import datetime
 import re
 from collections.abc import Iterable
-from enum import StrEnum
 
+from cornerpoint.ingest.date_order import DateOrder
 from cornerpoint.ingest.text import match_key, words
 
 # In English, German, French, Spanish, Portuguese, Italian and Dutch, without accents.
@@ -35,16 +35,10 @@ _SPREADSHEET_EPOCH = datetime.date(1899, 12, 30)
 _EARLIEST = datetime.date(1900, 1, 1)
 
 
-class Order(StrEnum):
-    DMY = "dmy"
-    MDY = "mdy"
-    YMD = "ymd"
-
-
 class DateReader:
     """Reads the cells of one column, whose unambiguous dates show how to read the others."""
 
-    def __init__(self, cells: Iterable[str], order: Order | None = None) -> None:
+    def __init__(self, cells: Iterable[str], order: DateOrder | None = None) -> None:
         self._readings = {cell: _readings(cell, order) for cell in set(cells)}
         shown = {next(iter(found)) for found in self._readings.values() if len(found) == 1}
         shown.discard(None)
@@ -56,7 +50,7 @@ class DateReader:
         return [found[self.order]] if self.order in found else sorted(set(found.values()))
 
 
-def _readings(cell: str, stated: Order | None) -> dict[Order | None, datetime.date]:
+def _readings(cell: str, stated: DateOrder | None) -> dict[DateOrder | None, datetime.date]:
     """Return each date that a cell may mean, by the order that gives it. None needs no order."""
     text = _TIME.sub("", match_key(cell[:80]))
     if serial := _SERIAL.fullmatch(text):
@@ -69,24 +63,27 @@ def _readings(cell: str, stated: Order | None) -> dict[Order | None, datetime.da
     if len(parts) != 3 or len(numbers) < 2 or any(len(part) not in (1, 2, 4) for part in numbers):
         return {}
     if len(numbers) == 2:
-        year_first = len(numbers[0]) == 4 or (stated == Order.YMD and len(numbers[1]) < 4)
+        year_first = len(numbers[0]) == 4 or (stated == DateOrder.YMD and len(numbers[1]) < 4)
         year, day_of_month = numbers if year_first else numbers[::-1]
         month = _month(next(part for part in parts if not part.isdecimal()))
         return _possible({None: (_year(year), month, int(day_of_month))})
     if len(numbers[0]) == 4:
         return _possible({None: (int(numbers[0]), int(numbers[1]), int(numbers[2]))})
-    orders = [stated] if stated else list(Order)
+    orders = [stated] if stated else list(DateOrder)
     if len(numbers[2]) == 4:
-        orders = [order for order in orders if order != Order.YMD] or [Order.DMY, Order.MDY]
+        orders = [order for order in orders if order != DateOrder.YMD] or [
+            DateOrder.DMY,
+            DateOrder.MDY,
+        ]
     elif not stated and "-" not in text:
-        orders.remove(Order.YMD)
+        orders.remove(DateOrder.YMD)
     fields = {order: dict(zip(order, numbers, strict=True)) for order in orders}
     return _possible({key: (_year(f["y"]), int(f["m"]), int(f["d"])) for key, f in fields.items()})
 
 
 def _possible(
-    triples: dict[Order | None, tuple[int, int, int]],
-) -> dict[Order | None, datetime.date]:
+    triples: dict[DateOrder | None, tuple[int, int, int]],
+) -> dict[DateOrder | None, datetime.date]:
     tomorrow = datetime.date.today() + datetime.timedelta(1)  # Somewhere it is that already.
     dates = {}
     for order, triple in triples.items():

@@ -46,7 +46,7 @@ class LikenessMap(TypedDict):
 
 
 @with_config(DOCUMENTED)
-class Likeness(TypedDict):
+class NetworkLikeness(TypedDict):
     similarity: float
     """The cosine of the two `image_network` vectors, from −1 to 1."""
     query: LikenessMap

@@ -8,7 +8,7 @@ from cornerpoint.api.bodies import FORM_BODY, FROM_JSON_TEXT, File, form_field
 from cornerpoint.api.parameters import CaseId, CollectionName, TheService, example
 from cornerpoint.api.responses import Answer
 from cornerpoint.api.routing import COLLECTION, file_answer, needs, new_router
-from cornerpoint.schemas.outlines import LesionOutline, Likeness, Region
+from cornerpoint.schemas.outlines import LesionOutline, NetworkLikeness, Region
 from cornerpoint.services.cases import likeness, outlines
 from cornerpoint.validation import Identifier, Input, Name
 
@@ -88,7 +88,7 @@ def read_region(
     return Answer(outlines.case_region(service, name, id, diagram, point))
 
 
-@router.post(f"{COLLECTION}/likeness", response_model=Likeness, openapi_extra=_ACCESS)
+@router.post(f"{COLLECTION}/likeness", response_model=NetworkLikeness, openapi_extra=_ACCESS)
 def find_likeness(
     service: TheService, name: CollectionName, form: Annotated[LikenessForm, FORM_BODY]
 ) -> Response:
@@ -97,7 +97,9 @@ def find_likeness(
     return Answer(likeness.of_photograph(service, name, image, mask, form.case_id))
 
 
-@router.get(COLLECTION + "/cases/{id}/likeness", response_model=Likeness, openapi_extra=_ACCESS)
+@router.get(
+    COLLECTION + "/cases/{id}/likeness", response_model=NetworkLikeness, openapi_extra=_ACCESS
+)
 def read_likeness(
     service: TheService,
     name: CollectionName,

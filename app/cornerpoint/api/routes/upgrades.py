@@ -13,18 +13,18 @@ from cornerpoint.validation import Name
 
 router = new_router("Upgrade", prefix=f"{COLLECTION}/upgrade")
 
-Target = Annotated[Name | None, Query(description="By default the one that `{}` means.")]
+PresetName = Annotated[Name | None, Query(description="By default the one that `{}` means.")]
 
 
 @router.get("", response_model=Upgrade, openapi_extra=needs("admin"))
-def read_upgrade(service: TheService, name: CollectionName, preset: Target = None) -> Response:
+def read_upgrade(service: TheService, name: CollectionName, preset: PresetName = None) -> Response:
     """How far an upgrade has come, and which cases stand in its way. Nothing is changed."""
     return Answer(upgrading.status(service, name, preset))
 
 
 @router.post("", response_model=Upgrade, openapi_extra=needs("admin", "backups"))
 def upgrade_collection(
-    service: TheService, caller: TheCaller, name: CollectionName, preset: Target = None
+    service: TheService, caller: TheCaller, name: CollectionName, preset: PresetName = None
 ) -> Response:
     """Describe the collection's photographs under another preset, for a few seconds.
 

@@ -7,7 +7,7 @@ import typer
 
 from cornerpoint.cli.connection import CollectionName, Url, connect
 from cornerpoint.cli.reading_options import DiagramColumns, Dimension, Encoding, Header, reading_of
-from cornerpoint.ingest.dates import Order
+from cornerpoint.ingest.date_order import DateOrder
 
 commands = typer.Typer()
 
@@ -67,7 +67,9 @@ def import_folder(
     date_column: Annotated[
         str | None, typer.Option(help="The column of the pictures' dates, or `none`.")
     ] = None,
-    date_order: Annotated[Order | None, typer.Option(help="For dates such as 01/02/2024.")] = None,
+    date_order: Annotated[
+        DateOrder | None, typer.Option(help="For dates such as 01/02/2024.")
+    ] = None,
     unmarked: Annotated[
         str | None, typer.Option(help="The diagnosis of a row that marks none, or `unknown`.")
     ] = None,
