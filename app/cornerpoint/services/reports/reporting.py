@@ -5,7 +5,6 @@ from datetime import datetime
 
 import numpy as np
 
-from cornerpoint.descriptor.vectors import require_preset
 from cornerpoint.errors import NotFoundError
 from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.schemas.cases import Case, Picture, ShownLabels
@@ -20,7 +19,7 @@ from cornerpoint.services.feedback.teaching import weights_before_votes
 from cornerpoint.services.reports.rendering import Report, render
 from cornerpoint.services.runtime.service import Service
 from cornerpoint.services.search.queries import on_present, resolve_query
-from cornerpoint.services.search.search import search, search_image
+from cornerpoint.services.search.search import search, search_with_lesion
 
 Rendered = tuple[str, list[ShownLabels]]
 """The page, and the cases that it shows."""
@@ -40,13 +39,12 @@ def of_photograph(
 ) -> Rendered:
     shared = {field: getattr(options, field) for field in Subject.model_fields}
     asked = ImageOptions.model_construct(**shared, include_diagrams=True)
-    searched = search_image(service, name, image, mask, asked)
+    searched, lesion = search_with_lesion(service, name, image, mask, asked)
     result: Result = searched
     if options.votes:
         vectors = {key: vector.astype(np.float64) for key, vector in searched["vectors"].items()}
         described = {"vectors": vectors, "diagrams": searched["diagrams"]}
         result = _after_votes(service, name, options.model_copy(update=described))
-    lesion = require_preset(service.target(name).features).read_lesion(image, mask)
     return _rendered(service, name, options, result, None, lesion, searched["picture"])
 
 

@@ -14,6 +14,7 @@ from cornerpoint.descriptor.distance import Distance
 from cornerpoint.descriptor.metrics import RowPairs
 from cornerpoint.descriptor.vectors import describe_lesion, present_vectors, require_preset
 from cornerpoint.errors import TooLargeError, located
+from cornerpoint.imaging.lesion import Lesion
 from cornerpoint.index.records import Hits, Labels
 from cornerpoint.schemas.evidence import Account
 from cornerpoint.schemas.search import ImageOptions, ImageResult, Neighbor, Query, Ranking, Result
@@ -46,6 +47,13 @@ def search_many(service: Service, name: str, queries: Sequence[Query]) -> list[R
 def search_image(
     service: Service, name: str, image: bytes, mask: bytes | None, options: ImageOptions
 ) -> ImageResult:
+    return search_with_lesion(service, name, image, mask, options)[0]
+
+
+def search_with_lesion(
+    service: Service, name: str, image: bytes, mask: bytes | None, options: ImageOptions
+) -> tuple[ImageResult, Lesion]:
+    """Also return the lesion as the search read and outlined it."""
     view = service.view(name)
     preset = require_preset(view.features)
     view.features.require_id(options.descriptor_id)
@@ -56,7 +64,7 @@ def search_image(
     result["picture"] = facts_of(lesion, hashlib.sha256(image).hexdigest())
     if options.include_diagrams:
         result["diagrams"] = dict(description.diagrams)
-    return result
+    return result, lesion
 
 
 def answer(question: Question) -> Result:
