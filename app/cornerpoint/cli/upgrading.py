@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from cornerpoint.cli.progress import progress_bar
+from cornerpoint.cli.scoring.tables import mean_auc
 from cornerpoint.cli.terminal import plain
 from cornerpoint.client import Client, Json, route
 from cornerpoint.errors import ConflictError, InvalidError, TooLargeError
@@ -52,11 +53,10 @@ def _scores(client: Client, collection: str) -> str:
         scores = client.evaluate(collection)
     except (InvalidError, TooLargeError) as error:
         return f"no scores: {plain(str(error))}."
-    aucs = [diagnosis["auc"]["value"] for diagnosis in scores["diagnoses"].values()]
     learned = scores["left_out"]["learned"]
     unseen = f", without {learned:,} that this preset learned from" if learned else ""
     return (
         f"precision@{scores['limit']} {scores['precision']['value']:.3f}, "
         f"balanced {scores['balanced_precision']['value']:.3f}, "
-        f"mean AUC {sum(aucs) / len(aucs):.3f}, on {scores['cases']:,} cases{unseen}."
+        f"mean AUC {mean_auc(scores):.3f}, on {scores['cases']:,} cases{unseen}."
     )

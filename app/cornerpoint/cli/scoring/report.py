@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 
-import jinja2
-
 from cornerpoint.cli.scoring import tables
 from cornerpoint.client import Client, Json
 from cornerpoint.errors import NotFoundError
+from cornerpoint.templates import template_environment
 
 
 def thumbnails_of_missed(client: Client, evaluation: Json) -> dict[tuple[str, str], str]:
@@ -27,14 +26,7 @@ def thumbnails_of_missed(client: Client, evaluation: Json) -> dict[tuple[str, st
 
 
 def render(evaluation: Json, thumbnails: Mapping[tuple[str, str], str]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    template = environment.get_template("report.html")
+    template = template_environment(__package__).get_template("report.html")
     return template.render(
         evaluation=evaluation, thumbnails=thumbnails, tables=tables, made=datetime.now(UTC)
     )

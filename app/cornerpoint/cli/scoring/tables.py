@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from statistics import fmean
 
 from cornerpoint.cli.columns import aligned
 from cornerpoint.cli.terminal import plain
@@ -151,16 +152,19 @@ def missed_table(evaluation: Json, most: int | None = None) -> Table:
     ]
 
 
+def mean_auc(scores: Json) -> float:
+    return fmean(diagnosis["auc"]["value"] for diagnosis in scores["diagnoses"].values())
+
+
 def feature_table(evaluation: Json) -> Table:
     """Each feature alone, the best first."""
     features, limit = evaluation["features"], evaluation["limit"]
     rows = [["Feature alone", "weight", f"precision@{limit}", "balanced", "mean AUC"]]
     for name in sorted(features, key=lambda name: -features[name]["balanced_precision"]["value"]):
         own = features[name]
-        aucs = [diagnosis["auc"]["value"] for diagnosis in own["diagnoses"].values()]
         precisions = _interval(own["precision"]), _interval(own["balanced_precision"])
         weight = evaluation["weights"][name]
-        rows.append([name, f"{weight:.3f}", *precisions, f"{sum(aucs) / len(aucs):.3f}"])
+        rows.append([name, f"{weight:.3f}", *precisions, f"{mean_auc(own):.3f}"])
     return rows
 
 

@@ -19,6 +19,7 @@ from cornerpoint.schemas.reports import ReportQuery
 from cornerpoint.schemas.search import Result
 from cornerpoint.services.reports import wording
 from cornerpoint.shares import percent
+from cornerpoint.templates import template_environment
 
 
 class Report(NamedTuple):
@@ -41,13 +42,7 @@ def render(report: Report) -> str:
 
 @cache
 def _template() -> jinja2.Template:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__, "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = template_environment(__package__)
     environment.filters |= {"jpeg": _jpeg, "embedded": _embedded, "path": _path, "percent": percent}
     return environment.get_template("report.html")
 
